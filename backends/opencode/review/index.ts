@@ -1,0 +1,4 @@
+import type { FirstFeature, SecondFeature } from "../host.ts"
+
+export const first: FirstFeature = () => ({})
+export const second: SecondFeature = async () => {}

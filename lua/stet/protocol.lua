@@ -1,0 +1,53 @@
+---@meta
+-- The messages that cross the link. src/protocol.ts defines and explains them.
+
+---@class stet.Hello
+---@field type "hello"
+---@field protocol integer
+---@field root string
+---@field agent string
+---@field directory string
+---@field host? string
+
+---@class stet.Snapshot
+---@field path string
+---@field bytes? string
+---@field lossy? string
+---@field unreadable? string
+
+---@class stet.FileEffect
+---@field path string
+---@field kind stet.Kind
+---@field from? string
+---@field after? string
+---@field unknown? string
+
+---@class stet.PreTool
+---@field type "pre_tool"
+---@field key string
+---@field call string
+---@field session string
+---@field tool string
+---@field args table
+---@field directory string
+---@field request? table
+---@field files stet.Snapshot[]
+---@field shell? { files: stet.FileEffect[], unknown: string[] }
+
+---@class stet.PostTool
+---@field type "post_tool"
+---@field key string
+---@field error? string
+---@field files? stet.Snapshot[]
+
+---@class stet.Write
+---@field path string
+---@field before? string
+---@field after? string
+---@field from? string
+
+---@class stet.Decision
+---@field verdict "accept"|"always"|"reject"|"amend"
+---@field message? string
+---@field writes? stet.Write[]
+---@field always? boolean

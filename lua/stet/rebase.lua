@@ -1,0 +1,75 @@
+-- Carries a proposal over to files that changed under it.
+local merge = require("stet.merge")
+local model = require("stet.proposal")
+local text = require("stet.text")
+
+local M = {}
+
+---A move can't be merged with a file that has appeared at its destination; a delete and an add can.
+---@param files stet.File[]
+---@param read fun(path: string): stet.Snapshot
+local function split_blocked_moves(files, read)
+  for i = #files, 1, -1 do
+    local file = files[i]
+    if file.from and not file.unknown and read(file.path).bytes then
+      local source = model.file({ path = file.from, before = file.original.before })
+      source.before, source.dropped = file.before, file.dropped
+      file.from, file.before, file.original.before = nil, nil, nil
+      table.insert(files, i, source)
+    end
+  end
+end
+
+---@param proposal stet.Proposal
+---@param file stet.File
+---@param after? string
+local function move_notes(proposal, file, after)
+  local hunks = text.hunks(file.after or "", after or "")
+  local function moved(line)
+    local result = line
+    for _, hunk in ipairs(hunks) do
+      if hunk.old < line then
+        result = math.max(line - hunk.old - hunk.removed + hunk.new + hunk.added, hunk.new + 1)
+      end
+    end
+    return result
+  end
+  for _, note in ipairs(proposal.notes) do
+    if note.path == file.path then
+      note.first, note.last = moved(note.first), moved(note.last)
+    end
+  end
+end
+
+---@param proposal stet.Proposal
+---@param read fun(path: string): stet.Snapshot
+---@return boolean changed
+function M.onto(proposal, read)
+  local changed = false
+  split_blocked_moves(proposal.files, read)
+  for _, file in ipairs(proposal.files) do
+    local now = not file.unknown and read(file.from or file.path)
+    if now and not now.unreadable and now.bytes ~= file.before then
+      changed = true
+      local after, conflict = merge.three_way(file.before, now.bytes, file.after)
+      move_notes(proposal, file, after)
+      file.proposed = file.proposed == file.after and after or merge.three_way(file.before, now.bytes, file.proposed)
+      file.conflict = conflict or (file.conflict and merge.has_markers(after))
+      file.before, file.after = now.bytes, after
+      file.from = now.bytes and file.from
+      file.kind = model.kind(file)
+      file.warnings.changed = file.conflict
+          and "Changed on disk, in conflict with the proposal: resolve the <<<<<<< blocks, drop the file, or reject."
+        or "Changed on disk during the review; the proposal was merged with it."
+    end
+  end
+  return changed
+end
+
+---@param file stet.File
+---@return boolean
+function M.is_unresolved(file)
+  return (file.conflict and not file.dropped and merge.has_markers(file.after)) or false
+end
+
+return M

@@ -1,0 +1,2 @@
+export type ToolsToNeovim = { type: "tools" }
+export type ToolsFromNeovim = { type: "tools" }
