@@ -43,6 +43,8 @@ export interface PreTool {
   directory: string
   /** The question, in the agent's own terms. */
   request?: unknown
+  /** Absolute paths, by the name that `args` gives them. */
+  paths: Record<string, string>
   /** The files as the agent read them. */
   files: Snapshot[]
   shell?: ShellEffects
@@ -62,7 +64,7 @@ export type Firing =
   | PostTool
   /** The terminal answered first. */
   | { type: "answered"; key: string; approved: boolean }
-  /** The decision came too late for the disk: the user must look again. */
+  /** The decision could not be carried out: the user must look again. */
   | { type: "reopen"; key: string }
   /** The change was approved, but these files are no longer what the agent read. Answered by an "amend". */
   | { type: "stale"; key: string; files: Snapshot[] }
@@ -86,7 +88,7 @@ export interface Write {
 
 export type Decision = { type: "decision"; key: string } & (
   | { verdict: "accept" | "always" | "reject"; message?: string }
-  | { verdict: "amend"; message: string; writes: Write[]; always?: boolean }
+  | { verdict: "amend"; message: string; writes: Write[] }
 )
 
 export type FromNeovim =

@@ -110,8 +110,11 @@ function M.accept(options)
     return reject(proposal, "The user left out every part of this change.")
   end
   local decision = whole and { verdict = options.always and "always" or "accept", message = report.notes(proposal) }
-    or vim.tbl_extend("force", M.amendment(proposal), { always = options.always })
+    or M.amendment(proposal)
   M.send(proposal, decision)
+  if options.always and not whole then
+    require("stet.log").warn("accepted this once: only an unchanged proposal can be accepted for always")
+  end
   proposal.approved = model.changes(proposal.files)
   queue.answer(proposal, model.is_edited(proposal) and "accepted with changes" or "accepted")
 end

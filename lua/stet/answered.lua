@@ -60,7 +60,7 @@ end
 local function reopen(proposal)
   queue.ask(proposal)
   require("stet.watch").refresh(proposal)
-  log.warn("a file changed on disk just as you answered; look again")
+  log.warn("your answer could not be carried out, most likely as a file changed just then; look again")
 end
 
 local HANDLERS = { answered = answered, stale = stale, reopen = reopen }

@@ -31,6 +31,7 @@
 ---@field args table
 ---@field directory string
 ---@field request? table
+---@field paths table<string, string>
 ---@field files stet.Snapshot[]
 ---@field shell? { files: stet.FileEffect[], unknown: string[] }
 
@@ -50,4 +51,3 @@
 ---@field verdict "accept"|"always"|"reject"|"amend"
 ---@field message? string
 ---@field writes? stet.Write[]
----@field always? boolean

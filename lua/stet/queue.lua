@@ -45,9 +45,12 @@ end
 ---@param proposal stet.Proposal
 ---@param outcome string
 function M.answer(proposal, outcome)
+  local was_pending = proposal.state == "pending"
   require("stet.view").sync()
   proposal.state, proposal.outcome = "answered", outcome
-  require("stet.view").close(proposal)
+  if was_pending then
+    require("stet.view").close(proposal)
+  end
   events.proposal("StetAnswer", proposal)
 end
 

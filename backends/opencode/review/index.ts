@@ -1,4 +1,2 @@
-import type { FirstFeature, SecondFeature } from "../host.ts"
-
-export const first: FirstFeature = () => ({})
-export const second: SecondFeature = async () => {}
+export { first } from "./first.ts"
+export { second } from "./second.ts"
