@@ -85,10 +85,16 @@ end
 ---@param paths table<string, string>
 ---@param dialect stet.Dialect
 ---@param diff string
+---@return boolean failed 1.x stops at removing a file that the patch has removed already
 local function patch_operation(draft, operation, paths, dialect, diff)
   local path, target = paths[operation.name], paths[operation.move_to or operation.name]
+  local function remove()
+    local missing = not draft:get(path) and not draft.read(path).unreadable
+    draft:set(path, nil)
+    return missing
+  end
   if operation.kind == "delete" then
-    return draft:set(path, nil)
+    return remove()
   end
   local before = operation.kind == "update" and (dialect.sequential and draft:get(path) or draft:original(path)) or nil
   local after = keeping_bom(before, function(body)
@@ -96,13 +102,12 @@ local function patch_operation(draft, operation, paths, dialect, diff)
   end)
   local from = target ~= path and path or nil
   if not after or draft.read(path).unreadable then
-    return draft:give_up(target, UNKNOWN, { kind = from and "move", from = from, diff = diff })
+    draft:give_up(target, UNKNOWN, { kind = from and "move", from = from, diff = diff })
+    return false
   end
   draft:set(target, after, from)
   -- 1.x removes the source even when it is the destination too.
-  if from or (operation.move_to and not dialect.sequential) then
-    draft:set(path, nil)
-  end
+  return (from or (operation.move_to and not dialect.sequential)) and remove() or false
 end
 
 ---@param draft stet.Draft
@@ -120,7 +125,9 @@ function M.fill(draft, firing)
     return
   end
   for i, operation in ipairs(operations) do
-    patch_operation(draft, operation, firing.paths, DIALECTS[generation], metadata.files[i].patch)
+    if patch_operation(draft, operation, firing.paths, DIALECTS[generation], metadata.files[i].patch) then
+      return
+    end
   end
 end
 
