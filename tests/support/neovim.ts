@@ -1,7 +1,6 @@
 // A real Neovim with stet on its runtimepath, controlled over RPC.
 import { randomUUID } from "node:crypto"
 import { once } from "node:events"
-import { existsSync } from "node:fs"
 import { createConnection } from "node:net"
 import { join } from "node:path"
 import { PassThrough } from "node:stream"
@@ -26,9 +25,13 @@ export const neovimArgs = (socket, root = ROOT) => [
 
 /** Connects to a Neovim that listens, or is about to, on `socket`. */
 export async function connectNeovim(socket) {
-  await until(() => existsSync(socket), "Neovim's socket")
-  const connection = createConnection(socket).on("error", () => {})
-  await once(connection, "connect")
+  const connection = await until(() => {
+    const attempt = createConnection(socket).on("error", () => {})
+    return once(attempt, "connect").then(
+      () => attempt,
+      () => undefined,
+    )
+  }, "Neovim's socket")
   const silent = { level: "error", info() {}, warn() {}, error() {}, debug() {} }
   const client = attach({ reader: connection.pipe(new PassThrough()), writer: connection, options: { logger: silent } })
   const lua = (code, ...args) => client.lua(code, args)

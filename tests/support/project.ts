@@ -18,9 +18,9 @@ export function tree(folder) {
   return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, "latin1")]))
 }
 
-export async function openProject(version, { neovim = true, ...options } = {}) {
+export async function openProject(version, { neovim = true, ...options } = {}, project = {}) {
   const sandbox = new Sandbox()
-  const project = {
+  return Object.assign(project, {
     sandbox,
     nvim: neovim ? await startNeovim(sandbox) : undefined,
     agent: await launch({ binary: await opencode(version), sandbox, ...options }),
@@ -43,25 +43,21 @@ export async function openProject(version, { neovim = true, ...options } = {}) {
       await Promise.all([project.agent.close(), project.nvim?.kill()])
       sandbox.remove()
     },
-  }
-  return project
+  })
 }
 
 /** Runs `tests` against each OpenCode. They get an object that is filled in before the first of them. */
 export function withOpenCode(title, options, tests) {
   describe.each(VERSIONS)(`${title}, on OpenCode %s`, (version) => {
     const generation = Number(version[0])
-    let project
+    const project = {}
     beforeAll(async () => {
-      project = await openProject(version, typeof options === "function" ? options(generation) : options)
+      await openProject(version, typeof options === "function" ? options(generation) : options, project)
     })
     afterEach(async () => {
       for (const request of await project.agent.requests()) await project.agent.reply(request, "reject").catch(() => {})
     })
-    afterAll(() => project?.close())
-    tests(
-      new Proxy({}, { get: (_, key) => project[key], set: (_, key, value) => Reflect.set(project, key, value) }),
-      generation,
-    )
+    afterAll(() => project.close?.())
+    tests(project, generation)
   })
 }
