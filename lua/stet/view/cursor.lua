@@ -1,0 +1,40 @@
+-- Where the cursor goes in a page.
+local removed = require("stet.view.removed")
+
+local M = {}
+
+---@param hunk stet.Hunk
+---@return integer # The line that stands for it in the current buffer, which holds its new side
+function M.line_of(hunk)
+  return math.min(hunk.new + 1, vim.fn.line("$"))
+end
+
+---Scrolls the cursor's line into view in the current window, and with it the other side.
+function M.centre()
+  vim.cmd("silent! foldopen!")
+  vim.cmd("normal! zz")
+end
+
+---@param page stet.Page In the current window
+---@param hunk? stet.Hunk
+function M.go_to(page, hunk)
+  local line, column = hunk and M.line_of(hunk) or 1, 0
+  if hunk and hunk.added > 0 and hunk.removed > 0 then
+    column = removed.common_start(page.old_lines[hunk.old + 1], page.lines[hunk.new + 1])
+  end
+  vim.fn.cursor(line, column + 1)
+  M.centre()
+end
+
+---@param page stet.Page
+---@return stet.Hunk? # Its first conflict, else its first change
+function M.first(page)
+  for i, line in ipairs(page.file and page.file.conflict and page.lines or {}) do
+    if require("stet.merge").has_markers(line) then
+      return { old = 0, removed = 0, new = i - 1, added = 1 }
+    end
+  end
+  return page:hunks()[1]
+end
+
+return M

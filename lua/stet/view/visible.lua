@@ -1,0 +1,24 @@
+-- Which proposals concern a file that the user has open.
+local M = {}
+
+---@param path string
+---@return string
+local function real(path)
+  return vim.uv.fs_realpath(path) or path
+end
+
+---@return fun(proposal: stet.Proposal): boolean # True also for one with no files, which no mark would point to
+function M.test()
+  local open = {}
+  for _, window in ipairs(vim.api.nvim_list_wins()) do
+    open[real(vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window)))] = true
+  end
+  return function(proposal)
+    return #proposal.files == 0
+      or vim.iter(proposal.files):any(function(file)
+        return open[real(file.from or file.path)] == true
+      end)
+  end
+end
+
+return M
