@@ -36,8 +36,8 @@ end
 
 ---@return boolean
 function M.is_busy()
-  -- "S" covers a plugin that waits in getchar() or vim.wait(). It is always set until start-up ends.
-  local is_mid_command = vim.fn.state("mS") ~= "" and vim.fn.has("vim_starting") == 0
+  -- "S" covers a plugin that waits in getchar() or vim.wait(). In a headless script it is always set.
+  local is_mid_command = vim.fn.state(vim.api.nvim_list_uis()[1] and "mS" or "m") ~= ""
   return M.is_in_a_mode() or is_mid_command or not has_paused()
 end
 
