@@ -2,8 +2,11 @@
 
 export const CUT = { characters: 8192, values: 100, depth: 8, name: 200 }
 
+/** Strings up to this length are never cut. */
+const SHORT = 40
+
 /** A slice would keep its whole source alive, and half a surrogate pair is not valid JSON to Neovim. */
-const copy = (text: string) => Buffer.from(text).toString()
+const copy = (text: string) => (text.length > SHORT ? Buffer.from(text).toString() : text.toWellFormed())
 
 export const cutName = (name: string) => name.slice(0, CUT.name).toWellFormed()
 
@@ -31,9 +34,9 @@ class Cutter {
 
   /** Takes at most half of the room that is left, so that a path still shows after a file's content. */
   #text(text: string): string {
-    const kept = text.slice(0, Math.max(this.#characters >> 1, 40))
+    const kept = text.slice(0, Math.max(this.#characters >> 1, SHORT))
     this.#characters -= kept.length
-    return copy(kept.length < text.length ? kept + this.#gap(`${text.length - kept.length} more characters`) : text)
+    return copy(kept) + (kept.length < text.length ? this.#gap(`${text.length - kept.length} more characters`) : "")
   }
 
   #array(items: unknown[], depth: number): unknown[] {

@@ -280,6 +280,33 @@ describe("OpenCode 2.x, with other plugins loaded ahead of stet", () => {
   })
 })
 
+test("a script on 2.x gets the same values and errors with stet as without", async () => {
+  const calls = ["t.echo({})", "t.fail({})", "fail({ v: 'a' })", "echo({ v: 'a', extra: 1 })", "echo({})"]
+  const settled = calls.map((call) => `await tools.${call}.catch((e) => [e.name, e.message])`)
+  async function told(stet) {
+    const opencode = await launch({
+      binary: await binary(OPENCODE_VERSIONS[1]),
+      stet,
+      plugins: [fixture("tools")],
+      permissions: { t_echo: "ask" },
+      config: { mcp: { servers: { t: { type: "local", command: [process.execPath, fixture("mcp.js")] } } } },
+    })
+    try {
+      const play = (code) => opencode.prompt([execute(code)])
+      const probe = "await tools.t.fail({ v: 'ready' })"
+      await until(async () => (await (await play(probe)).done)[0].includes("failed:ready"), "the MCP server")
+      const { done } = await play(`return [${settled}]`)
+      await opencode.reply(await until(async () => (await opencode.requests())[0]), "reject")
+      return (await done)[0]
+    } finally {
+      await opencode.close()
+    }
+  }
+  const stock = await told(false)
+  expect(stock).toMatch(/DeclinedError.*failed:undefined.*failed:a.*echo:a.*Invalid arguments/s)
+  expect(await told(true)).toBe(stock)
+})
+
 describe("OpenCode 1.x", () => {
   const it = useOpenCode(OPENCODE_VERSIONS[0], {
     plugins: [fixture("meddler")],

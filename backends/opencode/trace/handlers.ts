@@ -14,11 +14,15 @@ function note({ trace, call }: Inner, update: Update): void {
 }
 
 /** Copies the outcome at once, as after hooks may change it in place. */
-const settle = logged("trace", (inner: Inner, outcome: { result: unknown } | { thrown: unknown }) => {
+function settle(inner: Inner, outcome: Update): void {
   inner.handled = true
-  const seen = "result" in outcome ? outcome : { error: String((outcome.thrown as Error)?.message ?? outcome.thrown) }
-  note(inner, { ...seen, observed: "handler" })
-})
+  note(inner, { ...outcome, observed: "handler" })
+}
+
+/** The host gives a script the name of a fault with no message, such as a declined permission, unless it is wrapped. */
+function named(thrown: unknown): unknown {
+  return thrown instanceof Error && !thrown.message && thrown.name !== "Tool.Error" ? new Error(thrown.name) : thrown
+}
 
 function watched(tool: string, execute: Execute): Execute {
   return (input, context) => {
@@ -29,13 +33,18 @@ function watched(tool: string, execute: Execute): Execute {
       note(inner, { progress: update })
       return context.progress(update)
     }
-    const running = execute(input, { ...context, progress })
-    running.then(
-      (result) => settle(inner, { result }),
-      // The abort at a script's end is not the handler's doing.
-      (thrown) => (context.signal.aborted ? undefined : settle(inner, { thrown })),
+    return execute(input, { ...context, progress }).then(
+      (result) => {
+        settle(inner, { result })
+        return result
+      },
+      (thrown) => {
+        const error = named(thrown)
+        // The abort at a script's end is not the handler's doing.
+        if (!context.signal.aborted) settle(inner, { error: error instanceof Error ? error.message : String(error) })
+        throw error
+      },
     )
-    return running
   }
 }
 

@@ -13,8 +13,7 @@ local HEADER = {
 local function default_path()
   local folder = vim.fs.joinpath(vim.fn.stdpath("state") --[[@as string]], "stet")
   vim.fn.mkdir(folder, "p")
-  local _, microseconds = vim.uv.gettimeofday()
-  return vim.fs.joinpath(folder, ("trace-%s-%06d.jsonl"):format(os.date("%Y%m%d-%H%M%S"), microseconds))
+  return vim.fs.joinpath(folder, ("trace-%s.jsonl"):format(os.date("%Y%m%d-%H%M%S")))
 end
 
 ---@param path? string Must not exist yet
@@ -34,7 +33,7 @@ function M.write(path)
   if written ~= #text then
     error(("could not write all of %s: %s"):format(path, failure or "the disk may be full"), 0)
   end
-  require("stet.log").notify(("exported %d calls to %s"):format(#lines - 1, path))
+  require("stet.log").notify("wrote " .. vim.fn.fnamemodify(path, ":~:."))
 end
 
 return M

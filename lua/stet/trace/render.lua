@@ -41,7 +41,9 @@ end
 ---@return string # One line of at most `width` cells
 local function fit(text, width)
   width = math.max(width, 1)
-  text = printable(vim.trim((vim.fn.strcharpart(text:gsub("%z", "<00>"):gsub("%s+", " "), 0, width + 2))))
+  local start = text:sub(1, 8 * width):gsub("%z", "<00>")
+  local head = vim.fn.strcharpart(start, 0, 2 * width)
+  text = printable(vim.trim((head:gsub("%s+", " ")))) .. (#head < #text and "…" or "")
   if vim.api.nvim_strwidth(text) <= width then
     return text
   end
@@ -163,17 +165,19 @@ function M.details(record, indent)
   local lines, seen = {}, PLACES[record.observed]
   local ending = ENDINGS[record.ended_by]
   for _, field in ipairs({
-    { "id", record.id },
-    { "from", ("session %s, message %s, call %s"):format(record.session, record.message or "unknown", record.call) },
-    { "status", ending and ("%s (%s)"):format(record.status, ending) or record.status },
-    { "derived", record.derived },
-    { "order", ("start %d, end %s"):format(record.start_order, record.end_order or "none") },
     { "input", record.input },
     { "progress", record.progress },
     { ("result, observed %s"):format(seen), record.result },
     { record.result and "error" or ("error, observed %s"):format(seen), record.error },
     { ("what the %s received"):format(record.parent and "script" or "model"), record.final },
     { "cut", record.cut and "large values are not whole" },
+    { "status", ending and ("%s (%s)"):format(record.status, ending) or record.status },
+    { "derived", record.derived },
+    { "order", ("start %d, end %s"):format(record.start_order, record.end_order or "none") },
+    { "id", record.id },
+    { "host's call", record.call ~= record.id and record.call or nil },
+    { "message", record.message },
+    { "session", record.session },
   }) do
     describe(lines, indent, field[1], field[2])
   end

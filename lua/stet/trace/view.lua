@@ -31,6 +31,7 @@ local WINDOW_OPTIONS = {
   foldcolumn = "0",
   statuscolumn = "",
   colorcolumn = "",
+  winhighlight = "",
 }
 
 ---@class stet.TraceView
@@ -192,8 +193,8 @@ function M.open()
   if not (current and vim.api.nvim_buf_is_loaded(current.buffer)) then
     current = create()
   end
-  local window = vim.fn.bufwinid(current.buffer)
-  if window == -1 then
+  local window = vim.fn.win_findbuf(current.buffer)[1]
+  if not window then
     local height = math.max(math.floor(vim.o.lines / 2) - 1, 3)
     window = vim.api.nvim_open_win(current.buffer, true, { split = "below", win = -1, height = height })
     for option, value in pairs(WINDOW_OPTIONS) do
