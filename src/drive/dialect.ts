@@ -29,6 +29,8 @@ export interface Dialect {
     patch(patchText: string): ToolCall
     shell(command: string): ToolCall
     subagent(prompt: string): ToolCall
+    /** A tool that a producer attached. */
+    attached(name: string, input?: unknown): ToolCall
   }
   createSession(api: Api, options: SessionOptions): Promise<string>
   /** Resolves when the turn has ended. */
@@ -62,6 +64,7 @@ const first: Dialect = {
     patch: (patchText) => ({ tool: "apply_patch", input: { patchText } }),
     shell: (command) => ({ tool: "bash", input: { command, description: "Run a command" } }),
     subagent: (prompt) => ({ tool: "task", input: { prompt, description: "Delegate", subagent_type: "general" } }),
+    attached: (name, input = {}) => ({ tool: `stet_${name}`, input }),
   },
   createSession: async (api) => (await api<{ id: string }>("POST", "/session", { title: "drive" })).id,
   prompt: (api, session, text, { model = "edit", agent }) =>
@@ -103,6 +106,7 @@ const second: Dialect = {
     patch: (patchText) => ({ tool: "patch", input: { patchText } }),
     shell: (command) => ({ tool: "shell", input: { command } }),
     subagent: (prompt) => ({ tool: "subagent", input: { prompt, description: "Delegate", agent: "general" } }),
+    attached: (tool, input = {}) => ({ tool, input }),
   },
   async createSession(api, { model = "edit", agent }) {
     const body = { title: "drive", agent, model: { providerID: "drive", id: MODELS[model] } }

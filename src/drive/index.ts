@@ -1,4 +1,8 @@
+export type { Call } from "../tools/call.ts"
+export type { Controllable, ToolDefinition, ToolResult } from "../tools/messages.ts"
+export type { Calls, Tools } from "../tools/producer.ts"
 export type { Answer, Effect, PermissionRequest, SessionOptions } from "./dialect.ts"
 export type { Model, ModelRequest, Reply, Script, Step, ToolCall } from "./model.ts"
 export { type LaunchOptions, launch, type OpenCode, prepare, type Session, type Turn } from "./opencode.ts"
 export { type Files, Sandbox } from "./sandbox.ts"
+export type { TraceRecord } from "./trace.ts"

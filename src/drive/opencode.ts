@@ -3,6 +3,8 @@ import { randomUUID } from "node:crypto"
 import { join } from "node:path"
 import { execa, type ResultPromise } from "execa"
 import { packageRoot } from "../root.ts"
+import { Producer, type Tools } from "../tools/producer.ts"
+import type { ToolSocket } from "../tools/serve.ts"
 import {
   type Answer,
   type Api,
@@ -14,6 +16,7 @@ import {
 } from "./dialect.ts"
 import { Model, type Script, type Step } from "./model.ts"
 import { type Files, Sandbox } from "./sandbox.ts"
+import { TraceReader, type TraceRecord } from "./trace.ts"
 
 const START_TIMEOUT = 60_000
 
@@ -58,6 +61,9 @@ export class OpenCode {
   url = ""
   readonly #dialect: Dialect
   readonly #ownsSandbox: boolean
+  readonly #toolSocket: ToolSocket
+  readonly #producer: Producer
+  readonly #trace: TraceReader
   #server?: ResultPromise
 
   constructor(options: LaunchOptions, generation: 1 | 2, model: Model, sandbox: Sandbox) {
@@ -68,7 +74,11 @@ export class OpenCode {
     this.#ownsSandbox = !options.sandbox
     this.#dialect = DIALECTS[generation]
     this.calls = this.#dialect.calls
-    this.env = { ...sandbox.env, OPENCODE_SERVER_PASSWORD: randomUUID(), ...options.env }
+    this.#toolSocket = { directory: sandbox.project, path: sandbox.socket("tools") }
+    this.#producer = new Producer(this.#toolSocket.path)
+    if (options.stet === false) this.#producer.fail(new Error("Tools need stet's plugin, which `stet: false` left out"))
+    this.#trace = new TraceReader(sandbox)
+    this.env = { ...sandbox.env, ...this.#trace.env, OPENCODE_SERVER_PASSWORD: randomUUID(), ...options.env }
     const plugins = [...(options.stet === false ? [] : [packageRoot()]), ...(options.plugins ?? [])]
     const config = { ...this.#dialect.config(model.url, plugins, options.permissions ?? {}), ...options.config }
     sandbox.write({ ...options.files, [join(sandbox.home, ".config/opencode/opencode.json")]: JSON.stringify(config) })
@@ -76,6 +86,16 @@ export class OpenCode {
 
   get pid(): number | undefined {
     return this.#server?.pid
+  }
+
+  /** Serves tools to the server that `start` runs. */
+  get tools(): Tools {
+    return this.#producer
+  }
+
+  /** The recent tool calls, in start order. */
+  trace(): Promise<TraceRecord[]> {
+    return this.#trace.records()
   }
 
   /** Calls OpenCode's HTTP API. */
@@ -91,16 +111,34 @@ export class OpenCode {
     return text ? JSON.parse(text) : undefined
   }
 
-  /** Starts the server, again after `stop`. */
+  /** Starts the server afresh, with the tools that it had. If that fails, it is left stopped. */
   async start(): Promise<void> {
+    await this.stop()
+    try {
+      await this.#serve()
+      // The first request about the project loads its plugins.
+      await this.requests()
+      await this.#producer.start()
+    } catch (error) {
+      await this.stop()
+      throw error
+    }
+  }
+
+  async #serve(): Promise<void> {
     const server = execa(this.binary, ["serve", "--hostname", "127.0.0.1", "--port", "0"], {
       cwd: this.sandbox.project,
-      env: this.env,
+      // Without the second, 1.x offers no websearch for `tools.control` to take over.
+      env: { STET_TOOLS: JSON.stringify(this.#toolSocket), OPENCODE_ENABLE_EXA: "1", ...this.env },
       extendEnv: false,
       stdin: "ignore",
       reject: false,
     })
     this.#server = server
+    server.then(() => {
+      this.#server = undefined
+      this.#producer.stop(new Error("OpenCode has stopped"))
+    })
     const deadline = setTimeout(() => server.kill("SIGKILL"), START_TIMEOUT)
     this.url = await new Promise<string>((resolve, reject) => {
       server.stdout.on("data", (chunk) => {
@@ -109,19 +147,17 @@ export class OpenCode {
       })
       server.then(({ message }) => reject(new Error(`OpenCode did not start: ${message}`)))
     }).finally(() => clearTimeout(deadline))
-    // The first request about the project loads its plugins.
-    await this.requests()
   }
 
   async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
     this.#server?.kill(signal)
     await this.#server
-    this.#server = undefined
   }
 
   async close(): Promise<void> {
     await this.stop()
     this.model.close()
+    this.#trace.close()
     if (this.#ownsSandbox) this.sandbox.remove()
   }
 

@@ -1,4 +1,5 @@
 // A scratch home and project, and an environment that leaks nothing of the caller's.
+import { randomUUID } from "node:crypto"
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, resolve } from "node:path"
@@ -36,6 +37,12 @@ export class Sandbox {
   /** Resolves a path against the project. */
   path(name: string): string {
     return resolve(this.project, name)
+  }
+
+  /** A new address for a local socket. The sandbox's root is closed to other users. */
+  socket(name: string): string {
+    const path = join(this.root, `${name}-${randomUUID().slice(0, 8)}`)
+    return process.platform === "win32" ? join("\\\\?\\pipe", path) : path
   }
 
   write(files: Files): void {
