@@ -9,6 +9,10 @@ export interface Targets {
   shell?: ShellEffects
 }
 
+export interface Sight extends Targets {
+  files: Snapshot[]
+}
+
 export interface CallInfo {
   id: string
   session: string
@@ -20,9 +24,10 @@ export interface CallInfo {
 
 export interface Call extends CallInfo {
   /** The files when the call began, if a Neovim was there to care. */
-  atStart?: Targets & { files: Snapshot[] }
+  atStart?: Sight
   /** Another call was at work on one of its files, so they may have changed before this one read them. */
-  contended: boolean
+  contended?: boolean
+  bare?: boolean
   question?: Question
   /** For the model. With `replaces`, stet did the writing and the host's own result would be untrue. */
   report?: { text: string; replaces?: "success" | "failure" }
@@ -54,4 +59,9 @@ export interface Question extends Asking {
   rescue?: Snapshot[]
   /** Why stet's own write failed. */
   failure?: string
+}
+
+/** Whether Neovim's answer is that the host must not write. */
+export function isRefused({ decision }: Question): boolean {
+  return decision?.verdict === "reject" || decision?.verdict === "amend"
 }

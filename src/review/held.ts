@@ -1,8 +1,6 @@
 // Sends decisions to the host. Where one refusal would end a session's other requests, it waits for them.
 import { log } from "../log.ts"
-import type { Question } from "./call.ts"
-
-const isRefusal = ({ decision }: Question) => decision?.verdict === "reject" || decision?.verdict === "amend"
+import { isRefused, type Question } from "./call.ts"
 
 /** One refusal reaches every held request, so it carries all their reasons. */
 function sharedReason(held: Question[]): string | undefined {
@@ -23,7 +21,7 @@ export function release(questions: Question[], undelivered: (question: Question)
   }
   const held = waiting.filter(({ state }) => state === "held")
   for (const question of held) {
-    if (!isRefusal(question)) send(question, question.approve(question.decision?.verdict === "always"))
+    if (!isRefused(question)) send(question, question.approve(question.decision?.verdict === "always"))
     else if (!question.cascades) send(question, question.refuse(question.call.report?.text, waiting.length > 1))
   }
   const [first] = waiting

@@ -1,10 +1,10 @@
 // The reviews of one long-running agent: what goes to Neovim, and what its decisions do.
-import { randomUUID } from "node:crypto"
 import type { Editor } from "../editor.ts"
 import { HookQueue } from "../hook-queue.ts"
 import { excess } from "../limits.ts"
-import type { Decision, PreTool, Snapshot } from "../protocol.ts"
-import type { Asking, Call, CallInfo, Question, Targets } from "./call.ts"
+import type { Decision } from "../protocol.ts"
+import { type Asking, type Call, type CallInfo, isRefused, type Question } from "./call.ts"
+import { look, lookAgain, NOTHING, preTool } from "./firings.ts"
 import { release } from "./held.ts"
 import { sameBytes, sameFiles, snapshot } from "./snapshot.ts"
 import { isCurrent, toChange, write } from "./write.ts"
@@ -16,13 +16,12 @@ const READ_AGAIN =
 
 type Amendment = Extract<Decision, { verdict: "amend" }>
 
-function look(call: CallInfo): Targets & { files: Snapshot[] } {
-  const targets = call.targets()
-  const effects = targets.shell?.files.flatMap(({ path, from }) => (from ? [path, from] : [path])) ?? []
-  return { ...targets, files: snapshot([...Object.values(targets.paths), ...effects]) }
+function amend(question: Question, { writes, message }: Amendment): void {
+  question.failure = write(writes.map(toChange))
+  question.call.report = question.failure
+    ? { text: `The user accepted a version of this change, but it failed. ${question.failure}`, replaces: "failure" }
+    : { text: message, replaces: "success" }
 }
-
-const again = (files: Snapshot[]) => snapshot(files.map(({ path }) => path))
 
 export class Reviews {
   readonly calls = new Set<Call>()
@@ -42,12 +41,12 @@ export class Reviews {
     })
   }
 
-  get #questions(): Question[] {
-    return [...this.calls].flatMap(({ question }) => question ?? [])
+  find(session: string, id?: string): Call | undefined {
+    return [...this.calls].find((call) => call.session === session && call.id === id)
   }
 
   start(info: CallInfo): Call {
-    const call: Call = { ...info, contended: false, atStart: this.#editor.find() ? look(info) : undefined }
+    const call: Call = { ...info, atStart: this.#editor.find() ? look(info) : undefined }
     const paths = new Set(call.atStart?.files.map(({ path }) => path))
     for (const other of this.calls) {
       if (other.atStart?.files.some(({ path }) => paths.has(path))) call.contended = other.contended = true
@@ -56,127 +55,131 @@ export class Reviews {
     return call
   }
 
+  /** For a request of a tool that is not followed. The call ends with the answer. */
+  startBare(session: string, id: string, tool: string): Call {
+    const call: Call = { id, session, tool, args: {}, targets: () => NOTHING, bare: true }
+    this.calls.add(call)
+    return call
+  }
+
   ask(call: Call, asking: Asking): Question {
-    const isFirst = !call.question || call.question.kind === "other"
-    this.#close(call)
-    const seen = asking.kind === "other" ? { paths: {}, files: [] } : look(call)
-    const certain = !isFirst || call.contended || !call.atStart || sameFiles(call.atStart.files, seen.files)
-    const question: Question = { ...asking, key: randomUUID(), call, base: seen.files, certain, state: "open" }
-    const firing = this.#preTool(call, question.key, { ...seen, request: asking.request })
-    const limit = excess(firing, this.#questions.length)
-    call.question = question
+    const { atStart, question: earlier } = call
+    if (earlier) this.#close(earlier)
+    const kind = call.bare ? "other" : asking.kind
+    const sight = kind === "other" ? NOTHING : look(call)
+    const certain = earlier?.kind === "edit" || call.contended || !atStart || sameFiles(atStart.files, sight.files)
+    const firing = preTool(call, this.#editor.identity.directory, sight, asking.request)
+    const limit = excess(firing, this.#questions().filter(({ state }) => state === "open").length)
+    call.question = { ...asking, kind, key: firing.key, call, base: sight.files, certain, state: "open" }
     if (limit) this.#editor.current?.send({ type: "warning", text: `${limit}; answer in the agent's terminal` })
     else this.#queue.push(firing)
-    return question
+    return call.question
   }
 
   /** The host has an answer and is about to act on it. Returns whether it should go ahead. */
   replied(question: Question, approved: boolean): boolean {
-    if (question.state === "replied") return approved && !question.rescue
+    if (question.state === "replied") return false
     question.state = "replied"
     const { decision, call } = question
-    const refused = decision?.verdict === "reject" || decision?.verdict === "amend"
     if (approved && question.kind === "edit") {
-      const now = again(question.base)
-      if (refused || !question.certain || !sameFiles(question.base, now)) question.rescue = now
-      if (decision?.verdict === "reject")
+      const now = lookAgain(question.base)
+      if (isRefused(question) || !question.certain || !sameFiles(question.base, now)) question.rescue = now
+      if (decision?.verdict === "reject") {
         call.report = { text: decision.message ?? "The user rejected this change.", replaces: "failure" }
+      }
     }
-    if (!decision || (approved ? refused && !question.rescue : !refused)) {
-      question.decision = call.report = undefined
+    const goesAhead = approved && !question.rescue
+    // Neovim's answer stands unless the host is doing the opposite.
+    if (!decision || (isRefused(question) ? goesAhead : !approved)) {
+      call.report = undefined
       this.#queue.push({ type: "answered", key: question.key, approved })
     }
-    if (question.kind === "other") this.#close(call)
+    if (question.kind === "other") {
+      if (approved && call.report) this.#tell(call.session, call.report.text)
+      call.report = undefined
+      this.#close(question)
+      if (call.bare) this.calls.delete(call)
+    }
     this.#release(call.session)
-    return approved && !question.rescue
+    return goesAhead
   }
 
   /** Puts back what a host that can't be stopped has overwritten: one path, or all that are left. */
-  restore(question: Question, path?: string): void {
-    const due = question.rescue?.filter((file) => (path ?? file.path) === file.path && !file.unreadable) ?? []
-    question.rescue = question.rescue?.filter((file) => !due.includes(file))
+  restore({ question }: Call, path?: string): void {
+    if (!question?.rescue) return
+    const due = question.rescue.filter((file) => (path ?? file.path) === file.path && !file.unreadable)
+    question.rescue = question.rescue.filter((file) => !due.includes(file))
     question.failure ??= write(due.filter((file) => !sameBytes(file.bytes, snapshot([file.path])[0]?.bytes)))
-    for (const call of due.length > 0 ? this.calls : []) call.contended = false
+    // A call that waited for the file may have read what was just taken back.
+    for (const other of this.calls) other.contended = false
   }
 
   /** The host is done with the files. Lands an approved change that a save overtook, and returns the model's report. */
   async finish(call: Call): Promise<Call["report"]> {
     const { question } = call
-    if (question?.rescue && !call.report?.replaces) {
-      const amendment = await this.#merge(question)
-      if (amendment && isCurrent(amendment.writes)) this.#amend(question, amendment)
-      else {
-        question.failure = READ_AGAIN
-        call.report = { text: READ_AGAIN, replaces: "failure" }
-      }
+    if (!question?.rescue || call.report?.replaces) return call.report
+    const amendment = await this.#merge(question)
+    if (amendment && isCurrent(amendment.writes)) amend(question, amendment)
+    else {
+      question.failure = READ_AGAIN
+      call.report = { text: READ_AGAIN, replaces: "failure" }
     }
     return call.report
   }
 
   /** Every ending comes here. */
   end(call: Call, error?: string): void {
-    if (!this.calls.has(call)) return
+    if (!this.calls.delete(call)) return
     const { question, atStart } = call
     if (question && question.state !== "replied") {
-      if (!error) this.replied({ ...question, kind: "shell" }, true)
-      // An interrupted request would stay, keep its file locked, and still write if approved.
-      else if (question.state !== "sent") question.refuse(undefined, true).catch(() => {})
+      // News of the terminal's answer can be slower than the tool.
+      if (!error && !question.decision) this.#queue.push({ type: "answered", key: question.key, approved: true })
+      // An interrupted request may stay, keep its file locked, and still write if approved. Or it may be gone.
+      if (error && question.state !== "sent") question.refuse(undefined, true).catch(() => {})
       question.state = "replied"
     }
-    if (atStart?.files.length && !error && (!question || question.kind === "other")) {
-      const firing = this.#preTool(call, randomUUID(), atStart)
-      if (!excess(firing, 0)) this.#queue.push(firing)
-      this.#queue.push({ type: "post_tool", key: firing.key, files: again(atStart.files) })
+    if (question) this.#close(question, call.report?.replaces === "success" ? undefined : error)
+    if (atStart?.files.length && !error && (question?.kind ?? "other") === "other") {
+      const unasked = preTool(call, this.#editor.identity.directory, atStart)
+      if (!excess(unasked, 0)) this.#queue.push(unasked)
+      this.#close({ key: unasked.key, base: atStart.files })
     }
-    this.#close(call, call.report?.replaces === "success" ? undefined : error)
-    this.calls.delete(call)
     this.#release(call.session)
   }
 
-  #preTool(call: Call, key: string, rest: Pick<PreTool, "paths" | "files" | "shell" | "request">): PreTool {
-    const { id, session, tool, args } = call
-    return { type: "pre_tool", key, call: id, session, tool, args, directory: this.#editor.identity.directory, ...rest }
+  #questions(): Question[] {
+    return [...this.calls].flatMap(({ question }) => question ?? [])
   }
 
-  #close({ question }: Call, error?: string): void {
-    if (!question) return
-    this.#queue.push({
-      type: "post_tool",
-      key: question.key,
-      error: question.failure ?? error,
-      files: again(question.base),
-    })
+  #close({ key, base, failure }: Pick<Question, "key" | "base" | "failure">, error?: string): void {
+    this.#queue.push({ type: "post_tool", key, error: failure ?? error, files: lookAgain(base) })
   }
 
   #decide(decision: Decision): void {
     if (decision.verdict === "amend") this.#merges.get(decision.key)?.(decision)
-    const question = this.#questions.find(({ key }) => key === decision.key)
+    const question = this.#questions().find(({ key }) => key === decision.key)
     if (question?.state !== "open") return
-    if (decision.verdict !== "amend") question.call.report = decision.message ? { text: decision.message } : undefined
-    else if (isCurrent(decision.writes)) this.#amend(question, decision)
-    else {
+    if (decision.verdict === "amend" && !isCurrent(decision.writes)) {
       this.#queue.push({ type: "reopen", key: question.key })
       return
     }
-    Object.assign(question, { decision, state: "held" })
+    if (decision.verdict === "amend") amend(question, decision)
+    else question.call.report = decision.message ? { text: decision.message } : undefined
+    question.decision = decision
+    question.state = "held"
     this.#release(question.call.session)
   }
 
-  #amend(question: Question, { writes, message }: Amendment): void {
-    question.failure = write(writes.map(toChange))
-    question.call.report = question.failure
-      ? { text: `The user accepted a version of this change, but it failed. ${question.failure}`, replaces: "failure" }
-      : { text: message, replaces: "success" }
-  }
-
   #release(session: string): void {
-    const questions = this.#questions.filter(({ call }) => call.session === session)
-    release(questions, ({ call, state }) => {
+    const questions = this.#questions().filter(({ call }) => call.session === session)
+    release(questions, (question) => {
+      const { report } = question.call
       // The terminal's rejection came first, but the user's version is on disk.
-      if (call.report?.replaces && !call.question?.rescue) this.#tell(session, call.report.text)
-      else if (state === "sent" && call.question) {
-        Object.assign(call.question, { state: "open", decision: undefined })
-        this.#queue.push({ type: "reopen", key: call.question.key })
+      if (report?.replaces && !question.rescue) this.#tell(session, report.text)
+      else if (question.state === "sent") {
+        question.state = "open"
+        question.decision = undefined
+        this.#queue.push({ type: "reopen", key: question.key })
       }
     })
   }
@@ -186,7 +189,7 @@ export class Reviews {
     return new Promise<Amendment | undefined>((resolve) => {
       this.#merges.set(key, resolve)
       setTimeout(() => resolve(undefined), MERGE_MS).unref()
-      this.#queue.push({ type: "stale", key, files: again(base) })
+      this.#queue.push({ type: "stale", key, files: lookAgain(base) })
     }).finally(() => this.#merges.delete(key))
   }
 }

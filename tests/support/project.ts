@@ -54,7 +54,8 @@ export function withOpenCode(title, options, tests) {
     beforeAll(async () => {
       await openProject(version, typeof options === "function" ? options(generation) : options, project)
     })
-    afterEach(async () => {
+    afterEach(async ({ task }) => {
+      if (task.result?.state === "fail") console.error(project.read("../home/.local/state/nvim/stet.log"))
       for (const request of await project.agent.requests()) await project.agent.reply(request, "reject").catch(() => {})
     })
     afterAll(() => project.close?.())

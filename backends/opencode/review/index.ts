@@ -1,2 +1,2 @@
-export { first } from "./first.ts"
-export { second } from "./second.ts"
+export { first } from "./first/index.ts"
+export { second } from "./second/index.ts"

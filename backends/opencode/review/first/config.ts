@@ -1,23 +1,5 @@
-// OpenCode allows edits by default. stet raises that default, and only that, to a question.
-import type { Editor } from "../../../src/editor.ts"
-import { decidingRule, matches, type Rule } from "../../../src/rules.ts"
-
-/** Whether edits that the rules allow by default wait for a review. "Always" turns that off until Neovim quits. */
-export class Raising {
-  always = false
-  readonly #editor: Editor
-
-  constructor(editor: Editor) {
-    this.#editor = editor
-    editor.on("unlink", () => {
-      this.always = false
-    })
-  }
-
-  get wanted(): boolean {
-    return !this.always && this.#editor.find()
-  }
-}
+// 1.x can't raise a single call to a question, so stet adds an "ask" rule to each agent, beneath the user's own.
+import { decidingRule, matches, type Rule } from "../../../../src/rules.ts"
 
 /** Matches every path, and tells stet's rule from any that a user would write. */
 const EVERY_PATH = "*?*"
@@ -31,7 +13,7 @@ export interface FirstConfig {
 /** Built in with rules of their own for edits, which any rule from the config would override. */
 const RESTRICTED = ["plan", "explore", "title", "summary", "compaction"]
 
-/** 1.x can't raise one call, so each agent gets an "ask" rule, with all the user's rules for edits after it. */
+/** An agent's rules override the global ones, so those that bear on edits are repeated after stet's. */
 export function raiseInConfig(config: FirstConfig): void {
   config.agent ??= {}
   for (const name of new Set(["build", "general", ...Object.keys(config.agent)])) {
@@ -51,15 +33,10 @@ export function raiseInConfig(config: FirstConfig): void {
   }
 }
 
-/** 1.x: whether only stet's rule made this request ask. */
+/** Whether only stet's rule made this request ask. */
 export function isRaised(rules: Rule[], resources: string[]): boolean {
   return resources.every((resource) => {
     const rule = decidingRule(rules, "edit", resource)
     return rule?.effect === "allow" || (rule?.effect === "ask" && rule.resource === EVERY_PATH)
   })
-}
-
-/** 2.x: whether an edit is allowed by the built-in catch-all, and not by a rule that someone wrote. */
-export function isDefault(rules: Rule[], resources: readonly string[]): boolean {
-  return resources.some((resource) => decidingRule(rules, "edit", resource) === rules[0])
 }
