@@ -66,7 +66,7 @@ function M.propose(files, request)
   count = count + 1
   files = vim.deepcopy(files)
   for _, file in ipairs(files) do
-    if file.before then
+    if file.before and M.read(file.from or file.path) ~= file.before then
       M.write(file.from or file.path, file.before)
     end
     file.path = vim.fs.joinpath(M.directory, file.path)
