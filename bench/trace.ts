@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url"
 import { opencode as binary, OPENCODE_VERSIONS, ROOT } from "../scripts/programs.ts"
 import { launch, Sandbox } from "../src/drive/index.ts"
 import { Backlog } from "../src/trace/backlog.ts"
+import { DRIVE_SOCKET } from "../src/trace/feed.ts"
 import { RECORDS_KEPT, Trace } from "../src/trace/trace.ts"
 import { startNeovim, until } from "../tests/support/neovim.ts"
 
@@ -37,7 +38,8 @@ async function innerCalls() {
   const code = `const start = Date.now()
     for (let n = 0; n < ${CALLS}; n++) await tools.echo({ v: "a" })
     return (Date.now() - start) / ${CALLS}`
-  const traced = await launch(options)
+  // As a user runs it: with a Neovim, and without the drive API's reader.
+  const traced = await launch({ ...options, env: { [DRIVE_SOCKET]: "" } })
   const stops: (() => Promise<void>)[] = [() => traced.close()]
   try {
     const plain = await launch({ ...options, stet: false })

@@ -18,18 +18,22 @@ const BATCH_CHARACTERS = 32 * 1024
  */
 function feedNeovim(trace: Trace, link: Link): void {
   let busy = false
-  let behind = false
+  /** While calls keep coming, batches are spaced out so as not to compete with them. */
+  let quiet = true
   const send = logged("trace", () => {
     busy = backlog.size > 0
+    quiet = true
     if (busy) link.send({ type: "trace", ...backlog.take(BATCH_CHARACTERS) })
-    behind = backlog.size > 0
   })
   const sendSoon = () => {
     busy = true
     setTimeout(send, GATHER_MS).unref()
   }
-  const backlog = new Backlog(trace, () => busy || sendSoon())
-  link.on("message", ({ type }: { type: string }) => type === "trace" && (behind ? send() : sendSoon()))
+  const backlog = new Backlog(trace, () => {
+    quiet = false
+    if (!busy) sendSoon()
+  })
+  link.on("message", ({ type }: { type: string }) => type === "trace" && (quiet ? send() : sendSoon()))
   link.once("close", () => backlog.close())
   sendSoon()
 }

@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, test } from "vitest"
 import { opencode as binary, OPENCODE_VERSIONS, ROOT } from "../../scripts/programs.ts"
-import { launch, Sandbox } from "../../src/drive/index.ts"
-import { TraceReader } from "../../src/drive/trace.ts"
+import { launch } from "../../src/drive/index.ts"
 import { RECORDS_KEPT } from "../../src/trace/trace.ts"
 import { startNeovim, until } from "../support/neovim.ts"
 
@@ -15,7 +14,7 @@ const FORGED = { id: "forged", parent: "call_1", tool: "echo", status: "complete
 /** One OpenCode for the enclosing `describe`. */
 function useOpenCode(version, options) {
   const it = {
-    records: async (session) => (await it.reader.records()).filter((record) => record.session === session.id),
+    records: async (session) => (await it.opencode.trace()).filter((record) => record.session === session.id),
     /** Plays one call, and returns what the model was told and what was traced. */
     async play(call) {
       const { session, script, done } = await it.opencode.prompt([call])
@@ -26,16 +25,10 @@ function useOpenCode(version, options) {
     run: (code) => it.play(execute(code)),
   }
   beforeAll(async () => {
-    it.sandbox = new Sandbox({ "a.txt": "hello\n" })
-    it.reader = new TraceReader(it.sandbox)
-    const env = { ...it.reader.env, ...options.env }
-    it.opencode = await launch({ ...options, binary: await binary(version), sandbox: it.sandbox, env })
+    it.opencode = await launch({ ...options, binary: await binary(version), files: { "a.txt": "hello\n" } })
+    it.sandbox = it.opencode.sandbox
   })
-  afterAll(async () => {
-    await it.opencode?.close()
-    it.reader.close()
-    it.sandbox.remove()
-  })
+  afterAll(() => it.opencode?.close())
   return it
 }
 
@@ -81,7 +74,7 @@ function common(it, { tools, prefix, read }) {
     const { told, outer, inner } = await it.run(`console.log(JSON.stringify(${forged})); return ${forged}`)
     expect(told).toContain("forged")
     expect([outer.tool, inner]).toEqual(["execute", []])
-    expect((await it.reader.records()).map((record) => record.id)).not.toContain("forged")
+    expect((await it.opencode.trace()).map((record) => record.id)).not.toContain("forged")
   })
 
   test("a result that a later plugin changes is shown as observed, not as final", async () => {
@@ -129,11 +122,11 @@ function common(it, { tools, prefix, read }) {
     try {
       const shown = () => neovim.lua(`return require("stet").trace()`)
       await it.run(`await ${tools}.echo({ v: "é \\u0000 \\ud800" })`)
-      await expect.poll(shown).toEqual(await it.reader.records())
+      await expect.poll(shown).toEqual(await it.opencode.trace())
       await neovim.command("Stet trace")
       await it.run(`await ${tools}.echo({ v: "live" })`)
       await expect.poll(() => neovim.lua("return vim.fn.getline('$')")).toMatch(/└ ✓ \w*echo v=live → echo:live/)
-      const records = await it.reader.records()
+      const records = await it.opencode.trace()
       await expect.poll(shown).toEqual(records)
       await neovim.command("Stet trace export out.jsonl")
       const [header, ...lines] = readFileSync(it.sandbox.path("out.jsonl"), "utf8")
@@ -254,7 +247,7 @@ describe("OpenCode 2.x", () => {
       const { outer, inner } = await it.run(`for (let n = 0; n < 1200; n++) await tools.echo({ v: "" + n })`)
       expect([outer.status, inner.length, text(inner.at(-1))]).toEqual(["completed", RECORDS_KEPT - 1, "echo:1199"])
       process.kill(neovim.pid, "SIGCONT")
-      await expect.poll(shown).toEqual(await it.reader.records())
+      await expect.poll(shown).toEqual(await it.opencode.trace())
     } finally {
       await neovim.kill()
     }

@@ -114,7 +114,10 @@ describe("feeding Neovim", () => {
     finish(trace, 100, "x".repeat(4000))
     vi.runAllTimers()
     expect(sent).toHaveLength(1)
-    for (let answers = 0; answers < sent.length; answers++) link.emit("message", { type: "trace" })
+    for (let answers = 0; answers < sent.length; answers++) {
+      link.emit("message", { type: "trace" })
+      vi.runAllTimers()
+    }
     expect(sent.flatMap((batch) => batch.records)).toHaveLength(200)
     expect(Math.max(...sent.map((batch) => JSON.stringify(batch).length))).toBeLessThan(40_000)
   })
