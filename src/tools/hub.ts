@@ -64,7 +64,7 @@ export class Hub {
       const message = parseFromProducer(value)
       if ((message.op === "hello") !== !remote) throw new Error("A connection must say hello first, and once")
       const own = current()
-      if (message.op === "hello") remote = this.#greet(message.producer, peer)
+      if (message.op === "hello") remote = await this.#greet(message.producer, peer)
       else if (!own || message.op === "pong") return
       else if (message.op === "bye") await this.#drop(own, "has quit")
       else await own.once(message.seq, () => this.#carryOut(own, message))
@@ -95,7 +95,10 @@ export class Hub {
     this.#queue = this.#queue.then(step).catch(failed)
   }
 
-  #greet(id: string, peer: Peer): Remote {
+  async #greet(id: string, peer: Peer): Promise<Remote> {
+    // A killed Neovim's set must not resurface when its successor quits. A living one attaches again on its return.
+    for (const other of this.#remotes.values())
+      if (other.id !== id && other.seat === peer.seat && !other.peer) await this.#registry.withdraw(other)
     const onAbsent = () => this.#step(() => remote.peer ?? this.#drop(remote, "has gone"))
     const remote: Remote = this.#remotes.get(id) ?? new Remote(id, peer.seat ?? id, this.#awayMs, onAbsent)
     this.#remotes.set(id, remote)
@@ -107,7 +110,7 @@ export class Hub {
     if (this.#remotes.get(remote.id) !== remote) return
     this.#remotes.delete(remote.id)
     remote.close(what)
-    await this.#registry.withdraw(remote).catch((error) => log("tools", error))
+    await this.#registry.withdraw(remote)
   }
 
   async #carryOut(remote: Remote, request: Request): Promise<Answer | undefined> {

@@ -57,10 +57,9 @@ export class Producer implements Tools {
   }
 
   async attach({ tools }: { tools: ToolDefinition[] }): Promise<void> {
-    const answer = this.#request({ op: "attach", tools })
-    const sent = JSON.parse(JSON.stringify(tools))
-    await answer
-    this.#acknowledged = sent
+    const request = JSON.parse(JSON.stringify({ op: "attach", tools }))
+    await this.#request(request)
+    this.#acknowledged = request.tools
   }
 
   async control(tool: Controllable): Promise<Calls> {
@@ -90,10 +89,10 @@ export class Producer implements Tools {
     if (reason) throw reason
   }
 
-  #request(request: Request): Promise<void> {
+  async #request(request: Request): Promise<void> {
     this.#checkRunning()
     this.#connection ??= new Connection(this.#path, this.#listener, this.#awayMs)
-    return this.#connection.request(request)
+    await this.#connection.request(request)
   }
 
   readonly #listener: Listener = {

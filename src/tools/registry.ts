@@ -1,5 +1,6 @@
 // Which producer serves which name. The hub calls one method at a time.
 import { isDeepStrictEqual } from "node:util"
+import { log } from "../log.ts"
 import { compileSet, compileTool, type Tool } from "./definitions.ts"
 import { inTime, type OfferedTool, type ToolHost } from "./host.ts"
 import { CONTROLLABLE, type Controllable, isControllable } from "./messages.ts"
@@ -67,7 +68,7 @@ export class Registry {
   /** Takes the owner's set away, even if the host can't be told. */
   withdraw(owner: Owner): Promise<void> {
     this.#sets = this.#sets.filter((set) => set.owner.id !== owner.id)
-    return this.#commit(this.#sets)
+    return this.#commit(this.#sets).catch((error) => log("tools", error))
   }
 
   async control(owner: Owner, name: Controllable): Promise<void> {
