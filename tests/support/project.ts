@@ -8,7 +8,7 @@ import { startNeovim, until } from "./neovim.ts"
 
 export const VERSIONS = process.env.STET_OPENCODE?.split(",") ?? OPENCODE_VERSIONS
 
-export const patch = (...lines) => ["*** Begin Patch", ...lines, "*** End Patch"].join("\n")
+export { patch } from "./patch.ts"
 export const numbered = (count, word = "line") => Array.from({ length: count }, (_, i) => `${word} ${i + 1}\n`).join("")
 
 /** Every file under `folder`, as latin1 so that each byte counts. */

@@ -1,0 +1,1 @@
+export const patch = (...lines) => ["*** Begin Patch", ...lines, "*** End Patch"].join("\n")
