@@ -1,0 +1,3 @@
+"""Printed coupons. No longer issued."""
+
+COUPONS = {"SPRING": 5}
