@@ -10,6 +10,7 @@ const MAX_COMMAND_LENGTH = 8 * 1024 * 1024
 
 /** What a shell command would do to files, if it ran in `directory`. Runs nothing, and never throws. */
 export function analyse(command: string, directory: string): ShellEffects {
+  if (process.platform === "win32") return { files: [], unknown: ["Commands are not analysed on Windows."] }
   if (command.length > MAX_COMMAND_LENGTH) return { files: [], unknown: ["The command is too long to analyse."] }
   try {
     return follow(command, resolve(directory))

@@ -121,6 +121,8 @@ function nested(node: bash.SyntaxNode, source: string, found: Node[] = []): Node
 }
 
 function evaluates(node: bash.SyntaxNode): boolean {
+  // unbash takes an unclosed `$[`, and a `$` before a line continuation, for plain text.
+  if (node.type === "Literal" || (node.type === "Word" && !node.parts)) return /\$(\\\n|\[)/.test(node.text)
   if (node.type === "Assignment") return node.index !== undefined || node.value.type === "ArrayValue"
   if (node.type === "ParameterExpansion") return !/^\$\{\w+(\}|:?[-+]|[#%/])/.test(node.text)
   return /^(ArithmeticExpansion|CommandExpansion|ProcessSubstitution|FileDescriptorVariable|ExtendedGlob)$/.test(
@@ -188,6 +190,6 @@ function hereDocument({ body, closing, delimiter, operator }: bash.HereDoc): str
   if (!closing) return undefined
   const text = operator === "<<-" ? body.text.replace(/(^|\n)\t+/g, "$1") : body.text
   if (delimiter?.quoted) return text
-  if (body.parts?.some((child) => child.type !== "Literal") || text.includes("\\\n")) return undefined
+  if (body.parts?.some((child) => child.type !== "Literal") || /\\\n|\$\[/.test(text)) return undefined
   return text.replace(/\\([$`\\])/g, "$1")
 }

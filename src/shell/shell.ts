@@ -47,6 +47,7 @@ export function locate(shell: Shell, name: string, follow: boolean): Place | und
 export function target(shell: Shell, name: string, follow: boolean): Place {
   shell.disk.doubts.step.writes = true
   const place = locate(shell, name, follow)
+  if (place?.entry.type === "special") throw new Unforeseeable("names something that is not a readable file or folder")
   if (place) return place
   if (name === "") throw new Unforeseeable()
   throw new Unforeseeable(name === UNKNOWN ? UNKNOWN_NAMES : "runs in a folder that is known only when it runs")

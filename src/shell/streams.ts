@@ -63,10 +63,9 @@ export function rewrite(
   { path, entry, unreachable }: Place,
   change: (old: Content) => Content,
 ): Entry | undefined {
-  if (entry.type === "special" || entry.type === "link")
-    throw new Unforeseeable("writes to something that is not a plain file")
-  if (entry.type === "folder" || (unreachable && disk.doubts.sure)) return undefined
+  if (unreachable && disk.doubts.sure) return undefined
   if (entry.type === "none") return disk.place(path, { type: "file", content: change(EMPTY) })
+  if (entry.type !== "file") return undefined
   if (entry.readOnly) disk.doubts.lose("writes to a file that is read-only to you")
   if (entry.hardLinked) disk.doubts.lose("writes to a file that has other names as well")
   return disk.put(path, { ...entry, content: change(entry.content) })
@@ -106,6 +105,7 @@ function open(shell: Shell, redirect: Redirect): Stream | undefined {
   const type = locate(shell, name, true)?.entry.type
   if (name !== "/dev/null" && (!shell.disk.doubts.sure || (type !== "file" && type !== "none"))) {
     shell.disk.doubts.step.condition ??= { clause: "runs only if its input can be opened" }
+    stream(shell, 2).write(unknownOutput(shell.disk))
   }
   return openInput(shell, name)
 }

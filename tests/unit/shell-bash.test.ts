@@ -1,7 +1,7 @@
 // Compares the analysis with what real Bash does. Generated commands name only files inside a temporary folder.
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
-import { tmpdir } from "node:os"
+import { homedir, tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import fc from "fast-check"
 import { afterAll, expect, it } from "vitest"
@@ -128,4 +128,32 @@ it.skipIf(process.platform !== "linux")("lists or disclaims every real change, a
   // Calling everything unknown would pass the checks above.
   expect(seen.certain).toBeGreaterThan(RUNS / 6)
   expect(seen.contents).toBeGreaterThan(RUNS / 6)
+})
+
+it("splits, unquotes and expands words as Bash does", () => {
+  reset()
+  const piece = fc.constantFrom(
+    ..."ab1 {{}},,*?[]!-\\'\"$#=~é\r\t",
+    "..",
+    ".txt",
+    "''",
+    '""',
+    "\\\n",
+    "d/",
+    "{a,b}",
+    "'a b'",
+  )
+  const texts = fc.sample(fc.array(piece, { maxLength: 7, size: "max" }), { seed: SEED, numRuns: RUNS * 5 })
+  const known = texts.flatMap((pieces) => {
+    const command = `printf '<%s>' ${pieces.join("")} z`
+    const after = analyse(`${command} > out`, project).files.find((file) => file.path === join(project, "out"))?.after
+    return after ? [{ command, printed: Buffer.from(after).toString() }] : []
+  })
+  expect(known.length).toBeGreaterThan(texts.length / 3)
+  const input = known.map(({ command }) => `${command}\nprintf '\\0'\n`).join("")
+  const env = { HOME: homedir(), LANG: "C.UTF-8", PATH: process.env.PATH }
+  const printed = spawnSync("bash", { input, cwd: project, env, encoding: "utf8", maxBuffer: Infinity }).stdout.split(
+    "\0",
+  )
+  expect(known.filter((each, index) => each.printed !== printed[index]).slice(0, 5)).toEqual([])
 })

@@ -63,7 +63,6 @@ function makeFolder(shell: Shell, name: string, parents: boolean): Status {
   if (parents && target(shell, name, true).entry.type === "folder") return true
   if (parents && dirname(name) !== name && !makeFolder(shell, dirname(name), true)) return false
   const { path, entry, unreachable } = target(shell, name.replace(/(?<=[^/])\/+$/, ""), false)
-  if (entry.type === "special") throw new Unforeseeable()
   if (entry.type !== "none" || unreachable) return parents && entry.type === "folder"
   disk.place(path, { type: "folder" })
   return true
@@ -80,7 +79,7 @@ export const touch: Program = ({ shell, args }) => {
   return forEach(shell, operands, (name) => {
     if (name === "-" || name.endsWith("/")) throw new Unforeseeable()
     const place = target(shell, name, true)
-    if (place.entry.type !== "none") return (place.entry.type !== "special" && !place.entry.readOnly) || undefined
+    if (place.entry.type !== "none") return !place.entry.readOnly || undefined
     if (given.has("c")) return place.unreachable ? undefined : true
     return rewrite(shell.disk, place, () => EMPTY) !== undefined
   })

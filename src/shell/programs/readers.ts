@@ -45,10 +45,7 @@ const uniq: Program = (call) => {
 }
 
 /** `-v` evaluates an array index, which can hold a command. */
-const test: Program = ({ args }) => {
-  if (args.includes("-v")) throw new Unforeseeable()
-  return undefined
-}
+const test = readsUnless(/^-v$/)
 
 export const READERS: Record<string, Program> = {
   find: readsUnless(/^-(delete|exec|ok|fprint|fls)/),

@@ -22,7 +22,6 @@ function transfer(call: Call, { given, operands }: Options, action: (from: strin
   if (given.has("v")) print(call)
 
   const { entry } = target(shell, destination, true)
-  if (entry.type === "special") throw new Unforeseeable()
   const into = entry.type === "folder" && !given.has("T")
   if (!into && (sources.length > 1 || folder !== undefined)) return false
   const names = sources.map((name) => basename(name))
