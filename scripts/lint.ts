@@ -9,7 +9,7 @@ const luals = await condaPackage("lua-language-server", "3", "run lua-language-s
 const runtime = await execa(await neovim(), ["--clean", "--headless", "+lua io.write(vim.env.VIMRUNTIME)", "+q"])
 const logs = mkdtempSync(join(tmpdir(), "stet-luals-"))
 const checkLua = (folder: string) => [
-  join(luals, "bin", "lua-language-server"),
+  join(luals, "libexec/lua-language-server/bin/lua-language-server"),
   `--check=${folder}`,
   "--checklevel=Hint",
   `--logpath=${logs}`,
