@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { execa } from "execa"
 import { condaPackage, neovim, ROOT } from "./programs.ts"
 
-const luals = await condaPackage("lua-language-server", "3", "run lua-language-server --check . yourself")
+const luals = await condaPackage("lua-language-server", "3", "leave the checks to CI")
 const runtime = await execa(await neovim(), ["--clean", "--headless", "+lua io.write(vim.env.VIMRUNTIME)", "+q"])
 const logs = mkdtempSync(join(tmpdir(), "stet-luals-"))
 const checkLua = (folder: string) => [

@@ -2,10 +2,16 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { execa } from "execa"
+import { execa, execaSync } from "execa"
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url))
-export const NEOVIM_VERSIONS = ["0.10.4", "0.11.7", "0.12.2"] as const
+
+const runs = (program: string) => !execaSync(program, ["--version"], { reject: false }).failed
+
+/** Used in place of conda-forge's builds: the Neovim in `NVIM_BIN` or, without micromamba, the one on PATH. */
+const OWN_NEOVIM = process.env.NVIM_BIN ?? (!runs("micromamba") && runs("nvim") ? "nvim" : undefined)
+
+export const NEOVIM_VERSIONS = OWN_NEOVIM ? [OWN_NEOVIM] : ["0.10.4", "0.11.7", "0.12.2"]
 export const OPENCODE_VERSIONS = ["1.19.5", "2.2.5"] as const
 
 const CACHE = join(ROOT, ".cache")
@@ -48,11 +54,8 @@ export async function opencode(version: string): Promise<string> {
   return join(await npmPackage(`${prefix}-${process.platform}-${process.arch}`, version), "bin", "opencode")
 }
 
-/** The newest supported Neovim by default; `NVIM_BIN` names another. */
-export async function neovim(version?: string): Promise<string> {
-  if (!version && process.env.NVIM_BIN) return process.env.NVIM_BIN
-  const cure = "install Neovim 0.10 or newer and set NVIM_BIN to its path"
-  return join(await condaPackage("nvim", version ?? NEOVIM_VERSIONS[2], cure), "bin", "nvim")
+export async function neovim(version = NEOVIM_VERSIONS.at(-1) as string): Promise<string> {
+  return OWN_NEOVIM ?? join(await condaPackage("nvim", version, "Neovim 0.10 or newer"), "bin", "nvim")
 }
 
 const BUSTED = [

@@ -1,4 +1,4 @@
-// Runs the Lua specs inside each supported Neovim, or only inside NVIM_BIN. Arguments go to busted.
+// Runs the Lua specs inside each supported Neovim. Arguments go to busted.
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -8,11 +8,11 @@ import { busted, NEOVIM_VERSIONS, neovim, ROOT } from "./programs.ts"
 const args = process.argv.length > 2 ? process.argv.slice(2) : ["tests/lua"]
 const paths = await busted()
 
-for (const version of process.env.NVIM_BIN ? [undefined] : NEOVIM_VERSIONS) {
+for (const version of NEOVIM_VERSIONS) {
   const binary = await neovim(version)
   const home = mkdtempSync(join(tmpdir(), "stet-spec-"))
   const xdg = Object.keys(process.env).filter((name) => name.startsWith("XDG_"))
-  console.log(`Neovim ${version ?? binary}`)
+  console.log(`Neovim ${version}`)
   const run = await execa(binary, ["--clean", "-l", "tests/support/busted.lua", ...args], {
     cwd: ROOT,
     env: { ...paths, ...Object.fromEntries(xdg.map((name) => [name, undefined])), HOME: home },

@@ -4,7 +4,7 @@ local reload = require("stet.reload")
 local M = {}
 
 ---What the buffers were last read or written as, while a proposal was open. `late` marks a save after the answer.
----@type table<stet.Proposal, table<integer, { bytes: string, late: boolean }>>
+---@type table<stet.Proposal, table<integer, { bytes?: string, late?: boolean }>>
 local bases = setmetatable({}, { __mode = "k" })
 
 ---@param path string
@@ -42,7 +42,7 @@ function M.flag_unsaved(proposal, unsaved)
         and "You have unsaved typing in this file; it will be kept."
       or nil
     changed = changed or warning ~= file.warnings.unsaved
-    file.warnings.unsaved = warning
+    file.warnings.unsaved = warning --[[@as string]]
   end
   return changed
 end
@@ -71,14 +71,14 @@ function M.follow(changes, proposal)
   for _, change in ipairs(next(loaded) and changes or {}) do
     local buffer = loaded[identity(change.path)]
     local source = change.from and loaded[identity(change.from)]
-    local base = proposal and bases[proposal] and bases[proposal][buffer or source]
+    local base = (bases[proposal] or {})[buffer or source]
     local file = proposal
       and vim.iter(proposal.files):find(function(file)
         return file.path == change.path
       end)
     -- A buffer that was not read since holds the file as it was when the review began.
     if file and not (base and base.bytes) then
-      base = { bytes = file.original.before, late = base and base.late }
+      base = { bytes = file.original.before, late = base ~= nil and base.late }
     end
     if source and not buffer then
       reload.rename(source, change.path)

@@ -29,8 +29,9 @@ function M.ask(proposal)
     table.insert(M.open, proposal)
   end
   proposal.state, proposal.outcome, proposal.approved = "pending", nil, nil
-  require("stet.watch").start()
   require("stet.view").arrive(proposal)
+  require("stet.watch").start()
+  require("stet.marks").start()
   events.proposal("StetProposal", proposal)
 end
 

@@ -78,7 +78,10 @@ local function is_plain(buffer)
   local name = vim.api.nvim_buf_get_name(buffer)
   for _, autocmd in ipairs(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })) do
     local subject = autocmd.pattern:find("/", 1, true) and name or vim.fs.basename(name)
-    if autocmd.buffer == buffer or vim.fn.match(subject, vim.fn.glob2regpat(autocmd.pattern)) >= 0 then
+    if
+      autocmd.pattern == ("<buffer=%d>"):format(buffer)
+      or vim.fn.match(subject, vim.fn.glob2regpat(autocmd.pattern)) >= 0
+    then
       return false
     end
   end

@@ -32,14 +32,16 @@ withOpenCode("awkward input", { permissions: { shell: "ask" } }, (project) => {
     expect(project.read("big.txt").slice(0, 5)).toBe("new\nx")
   })
 
-  it("names a FIFO, a device, a symlink loop and a huge file without reading them", async () => {
+  it("does not hang on a FIFO, a device, a symlink loop or a huge file", async () => {
     project.sandbox.write({ huge: "" })
     truncateSync(project.sandbox.path("huge"), 2 ** 36)
     await execa("mkfifo", [project.sandbox.path("fifo")])
     symlinkSync("loop", project.sandbox.path("loop"))
     symlinkSync("/dev/zero", project.sandbox.path("zero"))
     const turn = await project.agent.prompt([project.agent.calls.shell("rm fifo loop zero huge")])
-    expect((await project.nvim.proposals())[0].files.map(({ kind }) => kind)).toEqual(Array(4).fill("delete"))
+    const [{ files, warnings }] = await project.nvim.proposals()
+    expect(files.map(({ path }) => path)).toEqual(["loop", "zero", "huge"].map((name) => project.sandbox.path(name)))
+    expect(warnings).toEqual([expect.stringContaining("not a readable file")])
     await project.nvim.reject()
     await turn.done
   })

@@ -43,7 +43,7 @@ local function other(firing)
     end
   end
   return {
-    title = ACTION_TITLES[request.action] or "use " .. request.action,
+    title = ACTION_TITLES[request.action] or ("use " .. request.action),
     text = table.concat(lines, "\n"),
     files = {},
   }
