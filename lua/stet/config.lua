@@ -20,7 +20,7 @@ local DEFAULTS = {
   layout = "tab",
   -- Whether a review opens by itself, or waits for :Stet open.
   auto_open = true,
-  -- Whether it opens by itself only for files that are open in a window.
+  -- Whether it opens by itself only for files that are open in a buffer.
   visible_only = false,
   -- Milliseconds without a key before a review opens, and again before its keys answer.
   pause = 500,

@@ -12,6 +12,8 @@ local M = {}
 ---@field end_mark string
 
 local CR, LF = 13, 10
+-- Of the lines that two texts start and end with, enough for hunks to settle where a diff of the whole puts them.
+local DIFFED_CONTEXT = 1000
 
 ---@param bytes string
 ---@return boolean?  # Nil where no line ends
@@ -84,9 +86,30 @@ function M.lines(bytes, style)
 end
 
 ---@param lines string[]
----@return string # What to diff
-function M.joined(lines)
-  return lines[1] and table.concat(lines, "\n") .. "\n" or ""
+---@param first integer
+---@param last integer
+---@return string
+local function joined(lines, first, last)
+  return first <= last and table.concat(lines, "\n", first, last) .. "\n" or ""
+end
+
+---@param old string[]
+---@param new string[]
+---@return stet.Hunk[]
+function M.hunks(old, new)
+  local head, tail, shortest = 0, 0, math.min(#old, #new)
+  while head < shortest and old[head + 1] == new[head + 1] do
+    head = head + 1
+  end
+  while head + tail < shortest and old[#old - tail] == new[#new - tail] do
+    tail = tail + 1
+  end
+  head, tail = math.max(head - DIFFED_CONTEXT, 0), math.max(tail - DIFFED_CONTEXT, 0)
+  local hunks = text.hunks(joined(old, head + 1, #old - tail), joined(new, head + 1, #new - tail))
+  for _, hunk in ipairs(hunks) do
+    hunk.old, hunk.new = hunk.old + head, hunk.new + head
+  end
+  return hunks
 end
 
 ---@param lines string[]

@@ -1,4 +1,5 @@
 -- Where the cursor goes in a page.
+local folds = require("stet.view.folds")
 local removed = require("stet.view.removed")
 
 local M = {}
@@ -9,9 +10,17 @@ function M.line_of(hunk)
   return math.min(hunk.new + 1, vim.fn.line("$"))
 end
 
----Scrolls the cursor's line into view in the current window, and with it the other side.
+---Shows what was removed above the first line, as Neovim scrolls no higher than that line by itself.
+function M.reveal_top()
+  local above = vim.fn.line(".") == 1 and vim.api.nvim_win_text_height(0, { start_row = 0, end_row = 0 }).fill or 0
+  if above > 0 then
+    vim.fn.winrestview({ topline = 1, topfill = math.min(above, vim.fn.winheight(0) - 1) })
+  end
+end
+
+---Scrolls the cursor's line to the middle of the current window.
 function M.centre()
-  vim.cmd("silent! foldopen!")
+  folds.open(vim.fn.line("."))
   vim.cmd("normal! zz")
 end
 

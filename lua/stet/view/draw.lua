@@ -40,6 +40,7 @@ local function size_panels(ids, review)
     local window = ids[role]
     if window then
       Windows.set(window, { wrap = role ~= "list", linebreak = true, list = false, cursorline = false, scrolloff = 0 })
+      Windows.set(window, { statusline = role == "list" and "%= %L files " or " " })
       local rows = role == "list" and #review.proposal.files or api.nvim_win_text_height(window, {}).all
       local has_bar = role == "text" or vim.go.winbar ~= ""
       api.nvim_win_set_height(window, math.min(rows, role == "list" and most or most + 2) + (has_bar and 1 or 0))
@@ -48,19 +49,28 @@ local function size_panels(ids, review)
 end
 
 ---@param scene stet.Scene
+local function bars(scene)
+  for role, bar in pairs(winbar.bars(scene.windows.ids, scene.review)) do
+    Windows.set(scene.windows.ids[role], { winbar = bar })
+  end
+end
+
+---@param scene stet.Scene
 ---@param page stet.Page
 local function dress(scene, page)
   local ids = scene.windows.ids
+  -- First, as they take a row from their windows.
+  bars(scene)
   if ids.old then
     sides.dress(ids, page)
   elseif page.old then
     inline.dress(ids.main, page)
   else
-    Windows.set(ids.main, { wrap = true })
+    Windows.set(ids.main, { wrap = not page.has_long_line })
   end
   api.nvim_win_call(ids.main, function()
     for _, note in ipairs(notes.of(page)) do
-      vim.cmd(("silent! %dfoldopen!"):format(note.last))
+      folds.open(note.last)
     end
     if page.view then
       vim.fn.winrestview(page.view)
@@ -76,11 +86,13 @@ end
 ---@param scene stet.Scene
 function M.viewport(scene)
   local ids, page = scene.windows.ids, scene.review:page()
+  bars(scene)
   if page.old and not ids.old then
     inline.paint(ids.main, page)
   end
-  for role, bar in pairs(winbar.bars(ids, scene.review)) do
-    Windows.set(ids[role], { winbar = bar })
+  api.nvim_win_call(scene.windows:focus() == "old" and ids.old or ids.main, cursor.reveal_top)
+  if ids.old then
+    sides.follow(ids, page)
   end
   if ids.list and not list.draw(ids.list, scene.review) then
     vim.defer_fn(require("stet.view.stage").scrolled, 1)
@@ -129,7 +141,8 @@ local function place(scene, wanted, sentences)
     list.select(ids.list, review)
   end
   M.options(scene)
-  notes.draw(page, math.max(api.nvim_win_get_width(ids.main) - 14, 10))
+  local gutter = (#tostring(#page.lines) + 2) * (ids.old and 1 or 2)
+  notes.draw(page, math.max(api.nvim_win_get_width(ids.main) - gutter - 1, 10))
   notice.mark_conflicts(page)
   if is_fresh then
     inline.clear()

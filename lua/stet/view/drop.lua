@@ -1,5 +1,7 @@
 -- Leaving out hunks, lines and files, and taking that back.
+local cursor = require("stet.view.cursor")
 local display = require("stet.display")
+local log = require("stet.log")
 local model = require("stet.proposal")
 local selection = require("stet.selection")
 
@@ -49,18 +51,25 @@ local function toggle_hunks(page, is_old, first, last)
   local function beside(candidates, from, to)
     return { selection.beside(candidates, from, to or from) }
   end
+  local function revert(found, lines)
+    page:revert(found, lines, true)
+    -- Where a second drop takes it back.
+    if not is_old then
+      vim.fn.cursor(cursor.line_of(found[1]), 0)
+    end
+  end
   local dropped
   -- A removal has no line of its own, so the lines beside it count, once nothing is found on the lines themselves.
   for _, find in ipairs({ covered, beside }) do
     local found = find(hunks, first, last)
     if found[1] then
-      page:revert(is_old and selection.flipped(found) or found, page.old_lines, true)
+      revert(is_old and selection.flipped(found) or found, page.old_lines)
       return true
     end
     dropped = dropped or page:hunks_from(proposed)
     found = find(dropped, in_new(first), last and in_new(last))
     if found[1] then
-      page:revert(found, proposed, true)
+      revert(found, proposed)
       return false
     end
   end
@@ -89,6 +98,7 @@ function M.toggle(scene, range)
   else
     dropped = toggle_hunks(page, vim.api.nvim_get_current_buf() == page.old, first, last)
     page:sync()
+    log.notify(dropped and "dropped; drop again or undo to take it back" or "taken back")
   end
   if dropped then
     repair(review)

@@ -32,6 +32,13 @@ function M.around(window, hunks)
   end)
 end
 
+---@param line integer Of the current window
+function M.open(line)
+  if vim.fn.foldclosed(line) ~= -1 then
+    vim.cmd(line .. "foldopen!")
+  end
+end
+
 ---Folds anew if an edit has changed a folded line.
 ---@param window integer
 ---@param hunks stet.Hunk[]

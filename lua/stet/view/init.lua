@@ -66,7 +66,9 @@ end
 ---Closes the reviews that have ended and opens the next, as soon as the user's typing allows.
 ---@param is_following? boolean The user has just answered one, and so is not typing anything else
 local function settle(is_following)
-  while ended[1] and not typist.is_locked() do
+  -- If the window closed under a typist, the rest of their keys would run as commands in their own file.
+  local is_in_use = stage.scene and stage.scene.windows:focus() and typist.is_mid_word()
+  while ended[1] and not typist.is_locked() and not is_in_use do
     local review = table.remove(ended)
     if stage.scene and stage.scene.review == review then
       stage.hide()
@@ -78,7 +80,6 @@ local function settle(is_following)
   if proposal and (is_following or not typist.is_busy()) then
     show(proposal)
     typist.guard()
-    vim.cmd.redraw()
   elseif (proposal or ended[1]) and not is_polling then
     is_polling = true
     vim.defer_fn(function()
@@ -120,7 +121,7 @@ function M.arrive(proposal)
   handled[proposal] = nil
   stage.scrolled()
   settle()
-  vim.cmd("redrawstatus!")
+  vim.cmd(M.current() == proposal and "redraw" or "redrawstatus!")
 end
 
 ---A pending proposal's files, contents or warnings were changed from outside, after a `sync`.
@@ -151,7 +152,9 @@ function M.close(proposal)
   end
   syntax.discard_spare()
   settle(was_reading)
-  stage.scrolled()
+  if stage.scene == scene then
+    stage.redraw()
+  end
   vim.cmd("redrawstatus!")
 end
 
@@ -204,6 +207,8 @@ function M.drop(range)
   local scene = on_show()
   require("stet.view.drop").toggle(scene, range)
   queue.changed(scene.review.proposal)
+  -- Diff mode has folded the dropped lines away.
+  require("stet.view.folds").open(vim.fn.line("."))
 end
 
 ---@param text? string Asked for when absent

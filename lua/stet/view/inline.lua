@@ -8,8 +8,6 @@ local selection = require("stet.selection")
 local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace("stet.inline")
--- Neovim measures a wrapped line from its start on every redraw.
-local MAX_WRAPPED_BYTES = 20000
 
 ---What the gutter is drawn from.
 ---@type { buffer: integer, hunks: stet.Hunk[], digits: integer, is_old: boolean }?
@@ -31,12 +29,12 @@ function M.column()
   if not shown or shown.buffer ~= vim.api.nvim_get_current_buf() then
     return ""
   elseif vim.v.virtnum ~= 0 then
-    return gutter("", "", " ")
+    return "%#LineNr#" .. gutter("", "", " ")
   elseif shown.is_old then
     return "%#StetRemoved#" .. gutter(line, "", "-")
   end
   local old, is_added = selection.old_line(shown.hunks, line)
-  return is_added and "%#StetAdded#" .. gutter("", line, "+") or gutter(old, line, " ")
+  return is_added and "%#StetAdded#" .. gutter("", line, "+") or "%#LineNr#" .. gutter(old, line, " ")
 end
 
 function M.clear()
@@ -73,14 +71,6 @@ local function decorate(page, hunk, first, last, room)
   end
 end
 
----Neovim scrolls no higher than the first real line by itself.
-local function reveal_top()
-  if vim.fn.line(".") == 1 then
-    local above = vim.api.nvim_win_text_height(0, { start_row = 0, end_row = 0 }).fill
-    vim.fn.winrestview({ topline = 1, topfill = math.min(above, vim.fn.winheight(0) - 1) })
-  end
-end
-
 ---@param window integer
 ---@param page stet.Page
 function M.paint(window, page)
@@ -100,19 +90,14 @@ function M.paint(window, page)
     for i = math.max(selection.count_up_to(hunks, first) - 1, 1), math.min(selection.count_up_to(hunks, last) + 1, #hunks) do
       decorate(page, hunks[i], first - room.height, last + room.height, room)
     end
-    reveal_top()
   end)
 end
 
 ---@param window integer
 ---@param page stet.Page
 function M.dress(window, page)
-  local wraps = true
-  for _, line in ipairs(page.lines[1] and page.lines or page.old_lines) do
-    wraps = wraps and #line < MAX_WRAPPED_BYTES
-  end
   Windows.set(window, { diff = false, scrollbind = false, cursorbind = false, winhighlight = "" })
-  Windows.set(window, { number = true, numberwidth = 1, wrap = wraps, foldmethod = "manual" })
+  Windows.set(window, { number = true, numberwidth = 1, wrap = not page.has_long_line, foldmethod = "manual" })
   Windows.set(window, { statuscolumn = "%{%v:lua.require'stet.view.inline'.column()%}" })
   Windows.set(window, folds.OPTIONS)
   folds.around(window, vim.api.nvim_win_get_buf(window) == page.old and selection.flipped(page:hunks()) or page:hunks())

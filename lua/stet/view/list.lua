@@ -67,17 +67,17 @@ function M.select(window, review)
   vim.api.nvim_win_set_cursor(window, { review.index, 0 })
 end
 
----Fills in the rows that are in view; the others only name their file.
+---Fills in the rows that may be in view; the others only name their file.
 ---@param window integer
 ---@param review stet.Review
 ---@return boolean complete Otherwise some counts are left for another call
 function M.draw(window, review)
   local target, files = vim.api.nvim_win_get_buf(window), review.proposal.files
-  local first, budget, is_complete = vim.fn.line("w0", window), COUNTED_BYTES, true
+  local cursor, budget, is_complete = vim.fn.line(".", window), COUNTED_BYTES, true
   local lines, marks = {}, { { review.index - 1, 0, { line_hl_group = "StetSelected" } } }
   for i, file in ipairs(files) do
     lines[i] = ("%-6s %s "):format(file.kind, M.name(review.proposal, file))
-    if i >= first and i < first + vim.api.nvim_win_get_height(window) then
+    if math.abs(i - cursor) < vim.api.nvim_win_get_height(window) then
       if not is_counted(file) and not summary.reason(file) then
         is_complete = budget > 0
         if is_complete then

@@ -6,7 +6,6 @@ local notes = require("stet.view.notes")
 local selection = require("stet.selection")
 local summary = require("stet.view.summary")
 local syntax = require("stet.view.syntax")
-local text = require("stet.text")
 
 ---@class stet.Page
 ---@field proposal stet.Proposal
@@ -17,6 +16,7 @@ local text = require("stet.text")
 ---@field old_lines string[]
 ---@field lines string[] Of `new`, as of the last sync
 ---@field view? vim.fn.winsaveview.ret Where the user left it
+---@field has_long_line boolean So long that highlighting or wrapping it would freeze
 ---@field is_unloaded? boolean The user has emptied or deleted one of its buffers
 ---@field anchors table<stet.Note, [integer, integer]>
 ---@field private shown { before?: string, after?: string } The bytes that the buffers stand for
@@ -24,6 +24,17 @@ local text = require("stet.text")
 ---@field private cached_hunks? stet.Hunk[]
 local Page = {}
 Page.__index = Page
+
+---@param lines string[]
+---@return boolean
+local function has_long_line(lines)
+  for _, line in ipairs(lines) do
+    if #line > 20000 then
+      return true
+    end
+  end
+  return false
+end
 
 ---@param proposal stet.Proposal
 ---@param file? stet.File
@@ -35,16 +46,16 @@ function Page.create(proposal, file)
   if lines then
     self.new, self.lines, self.cached_hunks = buffer.create(), lines, {}
     buffer.fill(self.new, lines)
-  else
-    assert(file)
+  elseif file then
     self.old, self.new = syntax.buffer_for(file.path), syntax.buffer_for(file.path)
     self:load()
     filetype = syntax.filetype(file.path, file.after and self.new or self.old)
-    buffer.name(self.old, "original/" .. name)
-    syntax.start(self.old, filetype)
   end
-  buffer.name(self.new, "proposed/" .. name)
-  syntax.start(self.new, filetype)
+  self.has_long_line = has_long_line(self.lines) or has_long_line(self.old_lines)
+  for side, target in pairs({ original = self.old, proposed = self.new }) do
+    buffer.name(target, side .. "/" .. name)
+    syntax.start(target, not self.has_long_line and filetype or nil)
+  end
   notes.anchor(self)
   self.tick = vim.b[self.new].changedtick
   return self
@@ -75,7 +86,7 @@ end
 ---@param lines string[]
 ---@return stet.Hunk[] # From `lines` to the proposed side
 function Page:hunks_from(lines)
-  return text.hunks(display.joined(lines), display.joined(self.lines))
+  return display.hunks(lines, self.lines)
 end
 
 ---@return stet.Hunk[]

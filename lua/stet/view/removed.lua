@@ -1,7 +1,6 @@
 -- Removed lines as rows of highlighted chunks, for the inline layout.
 local display = require("stet.display")
 local syntax = require("stet.view.syntax")
-local text = require("stet.text")
 
 local M = {}
 
@@ -11,7 +10,7 @@ local MAX_WORD_DIFF_BYTES = 1000
 ---@alias stet.Span [integer, integer] First and last byte
 
 ---@param line string
----@return string # One word or other character to a line
+---@return string[] # Its words and other characters
 ---@return integer[] # Where each starts, and where the next would
 local function words(line)
   local list, starts, start = {}, {}, 1
@@ -22,7 +21,7 @@ local function words(line)
     start = start + #word
   end
   table.insert(starts, start)
-  return display.joined(list), starts
+  return list, starts
 end
 
 ---@param old string
@@ -48,7 +47,7 @@ function M.spans(old, new)
     spans[#spans + 1] = count > 0 and { skipped + starts[before + 1], skipped + starts[before + count + 1] - 1 } or nil
   end
   local old_spans, new_spans = {}, {}
-  for _, hunk in ipairs(text.hunks(old_words, new_words)) do
+  for _, hunk in ipairs(display.hunks(old_words, new_words)) do
     add(old_spans, old_starts, hunk.old, hunk.removed)
     add(new_spans, new_starts, hunk.new, hunk.added)
   end

@@ -129,7 +129,8 @@ function Review:update()
   end
   self:turn_to(math.max(math.min(self.index, #self.proposal.files), 1))
   for key, page in pairs(self.pages) do
-    if page.file and not (present[page.file] and page.old and page:is_alive() and not summary.reason(page.file)) then
+    local fits = vim.deep_equal(summary.of(self.proposal, page.file) or false, not page.old and page.lines)
+    if not (fits and page:is_alive() and (key == "text" or present[key])) then
       self.pages[key], stale[#stale + 1] = nil, page
     else
       page:update()

@@ -5,8 +5,9 @@ local selection = require("stet.selection")
 
 local M = {}
 
--- Diff mode's own folds take time in proportion to lines times hunks.
-local MAX_FOLD_WORK = 2e6
+-- Diff mode's folds, and 'scrollbind' on every key, take time in proportion to lines times hunks. Past this, stet
+-- folds and scrolls the sides itself.
+local MAX_NATIVE_WORK = 2e6
 -- Above this many bytes in a hunk, "inline:char" is felt.
 local MAX_CHARACTER_DIFF = 4096
 
@@ -63,13 +64,13 @@ end
 ---@param page stet.Page
 function M.dress(ids, page)
   local hunks = page:hunks()
-  local folds_itself = #hunks * #page.lines < MAX_FOLD_WORK
+  local is_native = #hunks * math.max(#page.lines, #page.old_lines) < MAX_NATIVE_WORK
   for _, window in ipairs({ ids.old, ids.main }) do
     Windows.set(window, { foldmethod = "manual" })
     Windows.set(window, folds.OPTIONS)
     Windows.set(window, {
       diff = true,
-      scrollbind = true,
+      scrollbind = is_native,
       cursorbind = true,
       number = true,
       statuscolumn = "",
@@ -79,12 +80,46 @@ function M.dress(ids, page)
     })
   end
   for _, window in ipairs({ ids.old, ids.main }) do
-    if folds_itself then
+    if is_native then
       Windows.set(window, { foldmethod = "diff" })
     else
       folds.around(window, window == ids.old and selection.flipped(hunks) or hunks)
     end
   end
+end
+
+---Scrolls one side level with the other. 'scrollbind' does so only after a command that the user typed.
+---@param ids table<stet.Role, integer>
+---@param page stet.Page
+function M.follow(ids, page)
+  local leader, follower, hunks = ids.main, ids.old, page:hunks()
+  -- The mouse can scroll the window that the cursor is not in.
+  local scrolled = vim.v.event or {}
+  local is_old_scrolled = scrolled[tostring(ids.old)] and not scrolled[tostring(ids.main)]
+  local is_main_scrolled = scrolled[tostring(ids.main)] and not scrolled[tostring(ids.old)]
+  if is_old_scrolled or (vim.api.nvim_get_current_win() == ids.old and not is_main_scrolled) then
+    leader, follower, hunks = ids.old, ids.main, selection.flipped(hunks)
+  end
+  local view = vim.api.nvim_win_call(leader, vim.fn.winsaveview)
+  local is_open = vim.api.nvim_win_call(leader, function()
+    return vim.fn.foldclosed(view.lnum) == -1
+  end)
+  local level = { leftcol = view.leftcol, lnum = math.max(selection.old_line(hunks, view.lnum), 1) }
+  level.topline, level.topfill = selection.old_line(hunks, view.topline), 0
+  -- Side by side, a hunk is as many rows as its longer side, and filler lines end the shorter.
+  local hunk = hunks[selection.count_up_to(hunks, view.topline)]
+  if hunk and (view.topfill > 0 or view.topline <= hunk.new + hunk.added) then
+    local rows = math.max(hunk.added, hunk.removed)
+    local above = view.topfill > 0 and rows - view.topfill or view.topline - hunk.new - 1
+    level.topline = hunk.old + math.min(above, hunk.removed) + 1
+    level.topfill = above >= hunk.removed and rows - above or 0
+  end
+  vim.api.nvim_win_call(follower, function()
+    if is_open then
+      folds.open(level.lnum)
+    end
+    vim.fn.winrestview(level)
+  end)
 end
 
 ---@param ids table<stet.Role, integer>

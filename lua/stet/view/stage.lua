@@ -46,6 +46,9 @@ function M.hide()
     vim.cmd.stopinsert()
   elseif scene.windows:focus() and vim.fn.mode():find("^[vVsS\22\19]") then
     vim.cmd("normal! \27")
+  elseif scene.windows:focus() and vim.fn.mode(1):find("^no") then
+    -- The operator would take its motion, and its text, from the user's own window.
+    api.nvim_feedkeys("\27", "in", false)
   end
   inline.clear()
   scene.windows:close()
@@ -92,7 +95,7 @@ local function moved(scene)
   if focus == "list" and line ~= scene.review.index and vim.fn.mode() == "n" then
     scene.review:turn_to(line)
     M.redraw()
-  elseif focus == "main" and line == 1 and scene.layout == "inline" then
+  elseif focus == "main" and line == 1 then
     M.scrolled()
   end
 end

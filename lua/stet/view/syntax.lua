@@ -6,7 +6,13 @@ local M = {}
 -- Tree-sitter parses a whole buffer before its first paint.
 local MAX_TREESITTER_BYTES = 32 * 1024
 -- Many syntax files look back to the top of the file from the end of each fold.
-local SYNC = "syntax sync minlines=10 maxlines=60"
+local SYNC = "syntax sync minlines=20 maxlines=100"
+-- Python's looks only for unindented definitions, and colours a file inside out if it starts within a docstring.
+local PYTHON_SYNC = [[
+  syntax sync clear
+  syntax sync match pythonSync grouphere NONE "^ *\%(def\|class\|async def\) \h\w*[(:]"
+  syntax sync maxlines=200
+]]
 local SPARE_MS = 1000
 
 ---Empty buffers that have loaded the syntax of a file that is about to be proposed.
@@ -28,10 +34,10 @@ end
 ---@param target integer
 ---@param filetype? string
 local function load(target, filetype)
-  if filetype and vim.g.syntax_on and vim.bo[target].syntax ~= filetype then
+  if vim.g.syntax_on and vim.bo[target].syntax ~= (filetype or "") then
     vim.api.nvim_buf_call(target, function()
-      vim.bo.syntax = filetype
-      vim.cmd(SYNC)
+      vim.bo.syntax = filetype or "OFF"
+      vim.cmd(filetype == "python" and PYTHON_SYNC or SYNC)
     end)
   end
 end

@@ -10,8 +10,8 @@ end
 ---@return fun(proposal: stet.Proposal): boolean # True also for one with no files, which no mark would point to
 function M.test()
   local open = {}
-  for _, window in ipairs(vim.api.nvim_list_wins()) do
-    open[real(vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window)))] = true
+  for _, info in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
+    open[real(info.name)] = true
   end
   return function(proposal)
     return #proposal.files == 0

@@ -67,7 +67,10 @@ local function hints(proposal)
     { "help", 0 },
   }) do
     local key = keys.label(hint[1], proposal)
-    vim.list_extend(items, key and { { " " .. key, "StetKey", hint[2] }, { hint[1], nil, hint[2] } } or {})
+    vim.list_extend(
+      items,
+      key and { { " " .. key, "StetKey", hint[2] }, { hint[1], nil, hint[1] == "help" and 2 or hint[2] } } or {}
+    )
   end
   return items
 end
