@@ -14,6 +14,8 @@ local api = vim.api
 
 local M = {}
 
+local MIN_LINES_FOR_LIST = 16
+
 ---@param scene stet.Scene
 ---@param page stet.Page
 ---@param has_notice boolean
@@ -25,7 +27,7 @@ local function buffers(scene, page, has_notice)
   local is_deleted = scene.layout == "inline" and page.old and not page.file.after and not page.file.proposed
   return {
     text = review.proposal.text and files > 0 and review:page_of().new or nil,
-    list = files > 1 and review:panel("list") or nil,
+    list = files > 1 and vim.o.lines >= MIN_LINES_FOR_LIST and review:panel("list") or nil,
     notice = has_notice and review:panel("notice") or nil,
     old = scene.layout ~= "inline" and page.old or nil,
     main = is_deleted and page.old or page.new,

@@ -98,7 +98,7 @@ function M.toggle(scene, range)
   else
     dropped = toggle_hunks(page, vim.api.nvim_get_current_buf() == page.old, first, last)
     page:sync()
-    log.notify(dropped and "dropped; drop again or undo to take it back" or "taken back")
+    log.notify(dropped and "dropped; again takes it back" or "taken back")
   end
   if dropped then
     repair(review)

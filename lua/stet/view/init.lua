@@ -37,11 +37,17 @@ local function show(proposal)
   local previous = stage.current()
   reviews[proposal] = reviews[proposal] or Review.create(proposal)
   handled[proposal], last_shown = nil, proposal
-  stage.show(reviews[proposal], config.options.layout)
+  local ok, problem = pcall(stage.show, reviews[proposal], config.options.layout)
   if previous and previous.review.proposal ~= proposal and previous.review.proposal.state ~= "pending" then
     free(previous.review)
   end
   syntax.discard_spare()
+  if not ok then
+    stage.hide()
+    handled[proposal] = "dismissed"
+    log.write(tostring(problem))
+    error(tostring(problem):find("E36:") and "no room for the review" or "could not draw the review; see the log", 0)
+  end
 end
 
 ---@return stet.Proposal? # The oldest that should open by itself
@@ -59,7 +65,7 @@ local function announce(proposal)
   -- A message would draw over the command line, and the user there is about to be done.
   if not handled[proposal] and vim.fn.mode():find("^[itR]") then
     handled[proposal] = "announced"
-    log.notify("a review opens when you are back in Normal mode")
+    log.notify("a review waits for Normal mode")
   end
 end
 
@@ -78,7 +84,7 @@ local function settle(is_following)
   local scene = stage.current()
   local proposal = not (scene and scene.review.proposal.state == "pending") and candidate()
   if proposal and (is_following or not typist.is_busy()) then
-    show(proposal)
+    require("stet.view.keys").reporting(show, proposal)
     typist.guard()
   elseif (proposal or ended[1]) and not is_polling then
     is_polling = true
@@ -100,7 +106,7 @@ function stage.on_dismiss(review)
   for _, proposal in ipairs(queue.pending()) do
     handled[proposal] = "dismissed"
   end
-  log.notify("not answered; :Stet open brings it back")
+  log.notify("still pending; see :Stet open")
 end
 
 ---Does ahead of time what the first review, or the review of these files, would wait for.

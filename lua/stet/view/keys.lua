@@ -99,7 +99,7 @@ local function press(action, proposal)
     vim.cmd("normal! \27")
   end
   if action.answers and not typist.may_answer() then
-    log.warn("this review has only just appeared; press again")
+    log.warn("a new review; press again")
   else
     M.reporting(action.run, proposal, range)
   end

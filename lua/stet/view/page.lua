@@ -147,9 +147,23 @@ end
 
 ---Takes in what was changed in the model.
 function Page:update()
-  if self.old and (self.file.before ~= self.shown.before or self.file.after ~= self.shown.after) then
-    self:load()
-    notes.anchor(self)
+  if not self.old or (self.file.before == self.shown.before and self.file.after == self.shown.after) then
+    return
+  end
+  local previous, views = self.lines, {}
+  for _, window in ipairs(vim.fn.win_findbuf(self.new)) do
+    views[window] = vim.api.nvim_win_call(window, vim.fn.winsaveview)
+  end
+  self:load()
+  notes.anchor(self)
+  -- Rebuilding the undo step replaces the very lines that the user is typing in.
+  local hunks = display.hunks(self.lines, previous)
+  for window, view in pairs(views) do
+    view.lnum = math.max(selection.old_line(hunks, view.lnum), 1)
+    view.topline = selection.old_line(hunks, view.topline)
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview(view)
+    end)
   end
 end
 

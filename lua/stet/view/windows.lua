@@ -146,7 +146,7 @@ function Windows:arrange(wanted)
       Windows.set(self.ids.main, { diff = false })
       local place = role == "old"
           and { split = "left", width = math.floor((api.nvim_win_get_width(self.ids.main) - 1) / 2) }
-        or { split = "above", height = 2 }
+        or { split = "above", height = 1 }
       self.ids[role] = api.nvim_open_win(wanted[role], false, vim.tbl_extend("error", place, { win = self.ids.main }))
       Windows.set(self.ids[role], PLAIN)
       Windows.set(self.ids[role], { winfixheight = role ~= "old" })
