@@ -60,6 +60,8 @@ describe.each(OPENCODE_VERSIONS)("tools from Neovim on OpenCode %s", (version) =
   const run = async (...steps) => (await opencode.prompt(steps)).done
   const status = () => neovim.lua(`return require("stet.tools").status()`)
 
+  const newestLink = () => neovim.lua(`return vim.iter(require("stet.rpc").links()):last()`)
+
   async function offered() {
     const turn = await opencode.prompt([])
     await turn.done
@@ -129,8 +131,9 @@ describe.each(OPENCODE_VERSIONS)("tools from Neovim on OpenCode %s", (version) =
     await attach(neovim)
     const turn = await opencode.prompt([[call("wait"), call("wait")]])
     await expect.poll(() => neovim.lua("return #calls")).toBe(2)
-    await neovim.lua(`vim.fn.chanclose(require("stet.rpc").links()[1].channel); calls[1]:finish({ text = "during" })`)
-    await expect.poll(() => neovim.lua(`return #require("stet.rpc").links()`)).toBe(1)
+    const { channel } = await newestLink()
+    await neovim.lua(`vim.fn.chanclose(...); calls[1]:finish({ text = "during" })`, channel)
+    await expect.poll(async () => (await newestLink())?.channel).toBeGreaterThan(channel)
     await neovim.lua(`calls[2]:finish({ text = "after" })`)
     expect((await turn.done).toSorted()).toEqual(["after", "during"])
     expect(await neovim.lua("return { #calls, #cancelled }")).toEqual([2, 0])
@@ -186,10 +189,25 @@ describe.each(OPENCODE_VERSIONS)("tools from Neovim on OpenCode %s", (version) =
     await neovim.client.input("<Esc>")
   })
 
-  test("a relaunched OpenCode gets the set again", async () => {
+  test("reviews work beside tools, and after the tools have failed for good", async () => {
     await attach(neovim)
-    await neovim.lua("answer = nil")
+    const review = async (name) => {
+      const turn = await opencode.prompt([opencode.calls.write(name, "proposed\n")])
+      await neovim.proposals()
+      await neovim.accept({ contents: { [opencode.sandbox.path(name)]: "mine\n" } })
+      await turn.done
+      return readFileSync(opencode.sandbox.path(name), "utf8")
+    }
+    expect(await review("beside.md")).toBe("mine\n")
+    await neovim.lua(`require("stet.rpc").send(...)`, await newestLink(), { type: "tools", data: btoa("{}") })
+    await expect.poll(neovim.notifications).toContain("tools are off for this OpenCode: Malformed message")
+    await expect.poll(offered).not.toContain("echo")
+    expect(await review("after.md")).toBe("mine\n")
+  })
+
+  test("a relaunched OpenCode gets the set again", async () => {
     await opencode.stop()
+    await neovim.lua("answer = nil")
     await opencode.start()
     await expect.poll(() => neovim.lua("return answer")).toBeTruthy()
     expect(await run(call("echo", { a: 1 }))).toEqual(['{"a":1}'])

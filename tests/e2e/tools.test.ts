@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest"
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest"
 import { opencode as binary, OPENCODE_VERSIONS } from "../../scripts/programs.ts"
 import { launch, type OpenCode, type Tools } from "../../src/drive/index.ts"
 
@@ -137,6 +137,19 @@ describe.each(OPENCODE_VERSIONS)("tools from TypeScript on OpenCode %s", (versio
     await expect.poll(() => history(turn.session.id)).not.toContain('"running"')
   })
 
+  test("progress that races an interrupt does not bring the call back to life", async () => {
+    await tools.attach({ tools: [echo] })
+    for (let round = 0; round < 8; round++) {
+      const turn = await opencode.prompt([call("echo", { word: "x" })])
+      const taken = await tools.take()
+      await Promise.all(Array.from({ length: 200 }, (_, stage) => taken.progress({ stage })))
+      await turn.session.interrupt()
+      await turn.done
+      await expect.poll(() => taken.signal.aborted).toBe(true)
+      await expect.poll(() => history(turn.session.id)).not.toContain('"running"')
+    }
+  })
+
   test("an ask rule on the tool's name is followed", async () => {
     await tools.attach({ tools: [{ name: "guarded", description: "Needs a yes." }] })
     const turn = await opencode.prompt([call("guarded", {}, "refused"), call("guarded", {}, "allowed")])
@@ -211,4 +224,15 @@ describe.each(OPENCODE_VERSIONS)("tools from TypeScript on OpenCode %s", (versio
     await (await shell.take()).fail("no shell")
     expect(await turn.done).toEqual(["back", expect.stringContaining("no shell")])
   })
+})
+
+test("inside Code Mode on 1.x, a call has its own id and gives the script its structured result", async () => {
+  const env = { OPENCODE_EXPERIMENTAL_CODE_MODE: "1" }
+  const opencode = await launch({ binary: await binary(OPENCODE_VERSIONS[0]), env })
+  onTestFinished(() => opencode.close())
+  await opencode.tools.attach({ tools: [count] })
+  const code = "return (await tools.stet.count({})).total * 2"
+  const turn = await opencode.prompt([{ tool: "execute", input: { code }, id: "outer" }])
+  await (await opencode.tools.take("outer/1")).finish({ structured: { total: 21 } })
+  expect(await turn.done).toEqual([expect.stringContaining("42")])
 })

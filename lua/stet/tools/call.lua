@@ -2,7 +2,10 @@
 local log = require("stet.log")
 local wire = require("stet.tools.wire")
 
----@alias stet.ToolAnswer { error?: string, paths?: string[] }
+---@class stet.ToolAnswer
+---@field seq integer
+---@field error? string
+---@field paths? string[]
 
 ---@class stet.ToolCall
 ---@field id string The model's id for the call

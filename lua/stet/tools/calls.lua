@@ -124,7 +124,7 @@ function M.start(message, link, epoch, run)
   redraw()
 end
 
----@param ack { seq: integer, error?: string, paths?: string[] }
+---@param ack stet.ToolAnswer
 function M.acknowledge(ack)
   for key, entry in pairs(entries) do
     for index, sent in ipairs(entry.unanswered) do
