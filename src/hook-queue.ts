@@ -9,6 +9,8 @@ const FINISHED_KEPT = 20
 interface Thread {
   firings: Firing[]
   link?: Link
+  /** Its Neovim has answered, so the next must not ask again. */
+  decided?: boolean
 }
 
 const isFinished = (thread: Thread) => thread.firings.at(-1)?.type === "post_tool"
@@ -30,11 +32,17 @@ export class HookQueue {
     const thread = this.#threads.get(firing.key)
     if (!thread) return
     thread.firings.push(firing)
+    if (firing.type === "reopen") thread.decided = false
     if (thread.link?.ready) {
       thread.link.send(firing)
       if (isFinished(thread)) this.#threads.delete(firing.key)
     } else if (this.#editor.find() || !isFinished(thread)) this.#flush()
     else this.#threads.delete(firing.key)
+  }
+
+  markDecided(key: string): void {
+    const thread = this.#threads.get(key)
+    if (thread) thread.decided = true
   }
 
   /** Whether a Neovim has been sent this key's firings, and is still there. */
@@ -48,7 +56,7 @@ export class HookQueue {
     const finished = waiting.filter(([, thread]) => isFinished(thread))
     for (const [key] of link ? finished : finished.slice(0, -FINISHED_KEPT)) this.#threads.delete(key)
     if (!link) return
-    for (const [, thread] of waiting) {
+    for (const [, thread] of waiting.filter(([, { decided }]) => !decided)) {
       thread.link = link
       for (const firing of thread.firings) link.send(firing)
     }

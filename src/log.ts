@@ -5,13 +5,19 @@ import { dirname, join } from "node:path"
 
 let file = join(process.env.XDG_STATE_HOME ?? join(homedir(), ".local", "state"), "nvim", "stet.log")
 
+let lastEntry = ""
+
 /** Follows the `stdpath("log")` of the Neovim in use. */
 export function logTo(path: string): void {
   file = path
 }
 
 export function log(context: string, error: unknown): void {
-  const line = `${new Date().toISOString()} ${context}: ${error instanceof Error ? error.stack : String(error)}\n`
+  const entry = `${context}: ${error instanceof Error ? error.stack : String(error)}`
+  // Discovery runs every second, and would repeat a standing fault for ever.
+  if (entry === lastEntry) return
+  lastEntry = entry
+  const line = `${new Date().toISOString()} ${entry}\n`
   mkdir(dirname(file), { recursive: true })
     .then(() => appendFile(file, line, { mode: 0o600 }))
     // With no log there is nowhere left to report to.

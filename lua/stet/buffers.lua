@@ -7,6 +7,9 @@ local M = {}
 ---@type table<stet.Proposal, table<integer, { bytes?: string, late?: boolean }>>
 local bases = setmetatable({}, { __mode = "k" })
 
+---@type table<stet.Proposal, integer[]>
+local hushes = {}
+
 ---@param path string
 ---@return string # The same for every name of a file, even a deleted one
 local function identity(path)
@@ -59,6 +62,25 @@ function M.remember(buffer, proposals, written)
       -- A late save may be overwritten, so it counts as unsaved typing on top of the earlier base.
       bases[proposal][buffer] = late and { bytes = known and known.bytes, late = true }
         or { bytes = require("stet.disk").read(vim.api.nvim_buf_get_name(buffer)).bytes }
+    end
+  end
+end
+
+---Holds back W11 and W12 for a proposal's files while the agent writes them, as `follow` will bring them in.
+---@param proposal stet.Proposal
+---@param hushed boolean
+function M.hush(proposal, hushed)
+  for _, autocmd in ipairs(hushes[proposal] or {}) do
+    -- It is gone already if its buffer is.
+    pcall(vim.api.nvim_del_autocmd, autocmd)
+  end
+  hushes[proposal] = hushed and {} or nil
+  local loaded = hushed and by_file({ bufloaded = 1 }) or {}
+  for _, file in ipairs(next(loaded) and proposal.files or {}) do
+    local buffer = loaded[identity(file.from or file.path)]
+    if buffer then
+      local autocmd = vim.api.nvim_create_autocmd("FileChangedShell", { buffer = buffer, callback = function() end })
+      table.insert(hushes[proposal], autocmd)
     end
   end
 end

@@ -52,12 +52,14 @@ function M.answer(proposal, outcome)
   if was_pending then
     require("stet.view").close(proposal)
   end
+  require("stet.buffers").hush(proposal, true)
   events.proposal("StetAnswer", proposal)
 end
 
 ---@param proposal stet.Proposal
 function M.remove(proposal)
   proposal.state = "ended"
+  require("stet.buffers").hush(proposal, false)
   M.open = vim.tbl_filter(function(other)
     return other ~= proposal
   end, M.open)

@@ -41,10 +41,30 @@ local function move_notes(proposal, file, after)
   end
 end
 
+---A command can't be merged with a save. What it would now overwrite is shown, and kept for an undo.
+---@param files stet.File[]
+---@param read fun(path: string): stet.Snapshot
+---@return boolean changed
+local function outdate(files, read)
+  local changed = false
+  for _, file in ipairs(files) do
+    local now = read(file.from or file.path)
+    if not now.unreadable and now.bytes ~= file.before then
+      changed = true
+      file.before, file.after, file.proposed, file.original = now.bytes, nil, nil, { before = now.bytes }
+      file.unknown = "Changed on disk during the review. The command may overwrite that; :Stet undo brings it back."
+    end
+  end
+  return changed
+end
+
 ---@param proposal stet.Proposal
 ---@param read fun(path: string): stet.Snapshot
 ---@return boolean changed
 function M.onto(proposal, read)
+  if not proposal.editable then
+    return outdate(proposal.files, read)
+  end
   local changed = false
   split_blocked_moves(proposal.files, read)
   for _, file in ipairs(proposal.files) do

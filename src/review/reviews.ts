@@ -167,6 +167,7 @@ export class Reviews {
     else question.call.report = decision.message ? { text: decision.message } : undefined
     question.decision = decision
     question.state = "held"
+    this.#queue.markDecided(question.key)
     this.#release(question.call.session)
   }
 

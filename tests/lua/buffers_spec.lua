@@ -80,6 +80,17 @@ describe("an open buffer", function()
     end)
   end
 
+  it("raises no prompt between the agent's write and the end of its call", function()
+    open("1\n2\n")
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })
+    local proposal = propose("1\n2\n", "1\nthree\n")
+    stet.accept()
+    agent.write("a [1] %.txt", "1\nthree\n")
+    assert.equal("", vim.fn.execute("checktime"))
+    agent.finish(proposal)
+    assert.same({ { "typed", "three" }, {} }, { lines(), vim.api.nvim_get_autocmds({ event = "FileChangedShell" }) })
+  end)
+
   it("holds both sides where typing conflicts", function()
     open("1\n")
     vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })

@@ -7,7 +7,7 @@ local M = {}
 local MARK = "// Written by :Stet install; :Stet uninstall removes it.\n"
 
 ---The oldest release of each generation that stet is tested on.
-local OLDEST = { "1.19.5", "2.2.5" }
+local OLDEST = { "1.18.33", "2.2.5" }
 
 ---@param project? string
 ---@return string
