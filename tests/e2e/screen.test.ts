@@ -80,6 +80,19 @@ describe.each(NEOVIM_VERSIONS)("Neovim %s", (version) => {
     await ui.shows(/1 {3}- the first line\n2 1 {3}the second/)
   })
 
+  test("scrolls through removed lines inline, to those below the last line", async () => {
+    const ui = await start(version, { layout: "inline" })
+    const after = source.replace(/def step_2\(.*(?=def step_8\()/s, "").replace(/def step_38.*/s, "")
+    await ui.propose([{ ...EDIT, after }])
+    await ui.shows("- def step_2(")
+    for (const row of ["return value + 1", "def step_2(", "return value + 2", "def step_3("]) {
+      await ui.press("C-e")
+      await expect.poll(async () => (await ui.capture()).split("\n")[2]).toContain(row)
+    }
+    await ui.type("G")
+    await ui.shows("-     return value + 40")
+  })
+
   test("shows control characters and bidirectional overrides", async () => {
     const ui = await start(version, { layout: "inline" })
     const odd = "\u001b[2J\u202e\u2066"
@@ -168,6 +181,17 @@ describe.each(NEOVIM_VERSIONS)("Neovim %s", (version) => {
     await ui.endElsewhere()
     await ui.type(":q\r")
     await expect.poll(() => ui.editor.lua("return { #vim.api.nvim_list_wins(), vim.v.errmsg }")).toEqual([1, ""])
+  })
+
+  test("never grows the command line", async () => {
+    const ui = await start(version, { layout: "vsplit" })
+    await ui.propose([EDIT], { warnings: ["A warning."] })
+    await ui.shows("A warning.")
+    await ui.editor.command("wincmd k | wincmd L | wincmd t | wincmd l | Stet note here")
+    await ui.resize(100, 40)
+    await until(() => ui.editor.lua("return vim.o.lines == 40"))
+    await ui.editor.reject()
+    expect(await ui.editor.lua("return vim.o.cmdheight")).toBe(1)
   })
 
   test("fits a tiny screen, and is not answered by :qa!", async () => {

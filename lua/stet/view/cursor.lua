@@ -24,6 +24,15 @@ function M.centre()
   vim.cmd("normal! zz")
 end
 
+---Shows what was removed below the last line, likewise.
+---@param page stet.Page In the current window, with the cursor on its last line
+function M.reveal_bottom(page)
+  local last = page:hunks()[#page:hunks()]
+  if last and last.added == 0 and last.new == #page.lines then
+    M.centre()
+  end
+end
+
 ---@param page stet.Page In the current window
 ---@param hunk? stet.Hunk
 function M.go_to(page, hunk)

@@ -45,7 +45,11 @@ local function size_panels(ids, review)
       Windows.set(window, { statusline = role == "list" and "%= %L files " or " " })
       local rows = role == "list" and #review.proposal.files or api.nvim_win_text_height(window, {}).all
       local has_bar = role == "text" or vim.go.winbar ~= ""
-      api.nvim_win_set_height(window, math.min(rows, role == "list" and most or most + 2) + (has_bar and 1 or 0))
+      local main_row = api.nvim_win_get_position(ids.main)[1]
+      -- Where the user has moved it to the side, its spare rows would go to the command line.
+      if api.nvim_win_get_position(window)[1] + api.nvim_win_get_height(window) <= main_row then
+        api.nvim_win_set_height(window, math.min(rows, role == "list" and most or most + 2) + (has_bar and 1 or 0))
+      end
     end
   end
 end

@@ -37,17 +37,11 @@ local function show(proposal)
   local previous = stage.current()
   reviews[proposal] = reviews[proposal] or Review.create(proposal)
   handled[proposal], last_shown = nil, proposal
-  local ok, problem = pcall(stage.show, reviews[proposal], config.options.layout)
+  stage.show(reviews[proposal], config.options.layout)
   if previous and previous.review.proposal ~= proposal and previous.review.proposal.state ~= "pending" then
     free(previous.review)
   end
   syntax.discard_spare()
-  if not ok then
-    stage.hide()
-    handled[proposal] = "dismissed"
-    log.write(tostring(problem))
-    error(tostring(problem):find("E36:") and "no room for the review" or "could not draw the review; see the log", 0)
-  end
 end
 
 ---@return stet.Proposal? # The oldest that should open by itself
@@ -84,7 +78,7 @@ local function settle(is_following)
   local scene = stage.current()
   local proposal = not (scene and scene.review.proposal.state == "pending") and candidate()
   if proposal and (is_following or not typist.is_busy()) then
-    require("stet.view.keys").reporting(show, proposal)
+    show(proposal)
     typist.guard()
   elseif (proposal or ended[1]) and not is_polling then
     is_polling = true

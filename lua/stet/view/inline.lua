@@ -74,6 +74,8 @@ end
 ---@param window integer
 ---@param page stet.Page
 function M.paint(window, page)
+  -- Without the virtual lines, Neovim forgets how far they are scrolled.
+  local view = vim.api.nvim_win_call(window, vim.fn.winsaveview)
   M.clear()
   local hunks, target = page:hunks(), vim.api.nvim_win_get_buf(window)
   local digits = #tostring(math.max(#page.lines, #page.old_lines))
@@ -90,6 +92,7 @@ function M.paint(window, page)
     for i = math.max(selection.count_up_to(hunks, first) - 1, 1), math.min(selection.count_up_to(hunks, last) + 1, #hunks) do
       decorate(page, hunks[i], first - room.height, last + room.height, room)
     end
+    vim.fn.winrestview(view)
   end)
 end
 

@@ -49,7 +49,7 @@ function Page.create(proposal, file)
   elseif file then
     self.old, self.new = syntax.buffer_for(file.path), syntax.buffer_for(file.path)
     self:load()
-    filetype = syntax.filetype(file.path, file.after and self.new or self.old)
+    filetype = syntax.filetype(file.path, assert(file.after and self.new or self.old))
   end
   self.has_long_line = has_long_line(self.lines) or has_long_line(self.old_lines)
   for side, target in pairs({ original = self.old, proposed = self.new }) do

@@ -59,7 +59,7 @@ end
 ---@param number integer
 ---@param spans stet.Span[]
 ---@param room { width: integer, height: integer }
----@return [string, (string|integer)[]][][]
+---@return table[] # Rows of chunks, each with its stack of highlight groups
 local function wrapped(page, number, spans, room)
   local line = page.old_lines[number]:sub(1, room.width * room.height * 4)
   local groups = syntax.groups(page.old, number, math.min(#line, vim.bo[page.old].synmaxcol))

@@ -4,6 +4,7 @@ local buffer = require("stet.view.buffer")
 local draw = require("stet.view.draw")
 local inline = require("stet.view.inline")
 local keys = require("stet.view.keys")
+local log = require("stet.log")
 local sides = require("stet.view.sides")
 local typist = require("stet.view.typist")
 
@@ -73,9 +74,16 @@ function M.current()
 end
 
 function M.redraw()
-  if is_intact() and not typist.is_locked() then
-    assert(M.scene).review:sync()
-    draw.all(M.scene)
+  if not is_intact() or typist.is_locked() then
+    return
+  end
+  assert(M.scene).review:sync()
+  local ok, problem = pcall(draw.all, M.scene)
+  -- A review that is half drawn must not be answered.
+  if not ok then
+    M.dismiss()
+    log.write(tostring(problem))
+    log.warn(tostring(problem):find("E36:") and "no room for the review" or "could not draw the review; see the log")
   end
 end
 
@@ -97,6 +105,8 @@ local function moved(scene)
     M.redraw()
   elseif focus == "main" and line == 1 then
     M.scrolled()
+  elseif focus == "main" and line == vim.fn.line("$") and vim.fn.mode() == "n" then
+    require("stet.view.cursor").reveal_bottom(scene.review:page())
   end
 end
 
@@ -126,7 +136,9 @@ local function listen(scene)
     end
   end)
   on("CursorMoved", function()
-    moved(scene)
+    if is_intact() then
+      moved(scene)
+    end
   end)
   on("TabEnter", function()
     if is_intact() then

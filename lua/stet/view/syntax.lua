@@ -36,7 +36,8 @@ end
 local function load(target, filetype)
   if vim.g.syntax_on and vim.bo[target].syntax ~= (filetype or "") then
     vim.api.nvim_buf_call(target, function()
-      vim.bo.syntax = filetype or "OFF"
+      -- A faulty syntax file must not keep the review from opening.
+      vim.cmd("silent! let &l:syntax = " .. vim.fn.string(filetype or "OFF"))
       vim.cmd(filetype == "python" and PYTHON_SYNC or SYNC)
     end)
   end

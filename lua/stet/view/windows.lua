@@ -9,8 +9,8 @@ local api = vim.api
 ---@field ids table<stet.Role, integer>
 ---@field buffers table<stet.Role, integer> What was put in each
 ---@field tab integer
----@field private origin integer The window that the user came from
----@field private sizes? { windows: integer[], command: string } Of the user's windows, before a split
+---@field package origin integer The window that the user came from
+---@field package sizes? { frame: table, command: string } Of the user's windows, before a split
 local Windows = {}
 Windows.__index = Windows
 
@@ -49,6 +49,15 @@ function Windows.set(window, options)
   end
 end
 
+---@param window integer
+local function reset(window)
+  Windows.set(window, PLAIN)
+  -- Or CTRL-O would leave the review.
+  api.nvim_win_call(window, function()
+    vim.cmd.clearjumps()
+  end)
+end
+
 ---@return boolean # Whether a split would be cramped, lie under a float, or join the user's own diff
 local function needs_tab()
   return vim.o.columns < MIN_SPLIT_COLUMNS
@@ -56,6 +65,11 @@ local function needs_tab()
     or vim.iter(api.nvim_tabpage_list_wins(0)):any(function(window)
       return vim.wo[window].diff or vim.wo[window].scrollbind
     end)
+end
+
+---@return table # All that saved sizes depend on; where it differs, restoring them would grow the command line
+local function frame()
+  return { vim.fn.winlayout(), vim.o.lines, vim.o.columns, vim.fn.tabpagenr("$") > 1 }
 end
 
 ---Opens the main window, without entering it.
@@ -66,7 +80,7 @@ function Windows.open(main, as_split)
   local self = setmetatable({ ids = {}, buffers = { main = main }, origin = api.nvim_get_current_win() }, Windows)
   buffer.quietly(function()
     if as_split and not needs_tab() then
-      self.sizes = { windows = api.nvim_tabpage_list_wins(0), command = vim.fn.winrestcmd() }
+      self.sizes = { frame = frame(), command = vim.fn.winrestcmd() }
       -- Forgets the hidden buffers of an earlier diff.
       vim.cmd("diffoff!")
       local width = math.floor(vim.o.columns * 2 / 3)
@@ -76,7 +90,7 @@ function Windows.open(main, as_split)
       self.ids.main = api.nvim_get_current_win()
       api.nvim_set_current_win(self.origin)
     end
-    Windows.set(self.ids.main, PLAIN)
+    reset(self.ids.main)
   end)
   self.tab = api.nvim_win_get_tabpage(self.ids.main)
   return self
@@ -137,8 +151,11 @@ function Windows:arrange(wanted)
   for role, window in pairs(self.ids) do
     if wanted[role] ~= self.buffers[role] then
       Windows.set(window, { diff = false })
-      api.nvim_win_set_buf(window, wanted[role])
-      Windows.set(window, PLAIN)
+      api.nvim_win_call(window, function()
+        vim.cmd("keepalt buffer! " .. wanted[role])
+      end)
+      self.buffers[role] = wanted[role]
+      reset(window)
     end
   end
   for _, role in ipairs(AROUND_MAIN) do
@@ -148,11 +165,11 @@ function Windows:arrange(wanted)
           and { split = "left", width = math.floor((api.nvim_win_get_width(self.ids.main) - 1) / 2) }
         or { split = "above", height = 1 }
       self.ids[role] = api.nvim_open_win(wanted[role], false, vim.tbl_extend("error", place, { win = self.ids.main }))
-      Windows.set(self.ids[role], PLAIN)
+      self.buffers[role] = wanted[role]
+      reset(self.ids[role])
       Windows.set(self.ids[role], { winfixheight = role ~= "old" })
     end
   end
-  self.buffers = wanted
   if focus then
     api.nvim_set_current_win(self.ids[focus] or self.ids.main)
   end
@@ -164,13 +181,10 @@ function Windows:close()
   local is_ours = api.nvim_get_current_tabpage() == self.tab and (self:focus() ~= nil or not self.sizes)
   local is_taken_over = self:focus() and not self:holds(assert(self:focus()))
   buffer.quietly(function()
-    for _, role in ipairs(AROUND_MAIN) do
+    for role, window in pairs(self.ids) do
       if self:holds(role) then
-        Windows.set(self.ids[role], { diff = false })
+        Windows.set(window, { diff = false })
       end
-    end
-    if self:holds("main") then
-      Windows.set(self.ids.main, { diff = false })
     end
   end)
   if is_ours and not is_taken_over and api.nvim_win_is_valid(self.origin) then
@@ -182,7 +196,7 @@ function Windows:close()
       api.nvim_win_call(window, vim.cmd.enew)
     end
   end
-  if self.sizes and vim.deep_equal(self.sizes.windows, api.nvim_tabpage_list_wins(0)) then
+  if self.sizes and vim.deep_equal(self.sizes.frame, frame()) then
     vim.cmd(self.sizes.command)
   end
 end
