@@ -20,13 +20,18 @@ export function python(lines, seed = Number(process.env.STET_SEED ?? 1)) {
 }
 
 /** A line in the middle that occurs once. */
-const target = (text) => /^def .*/m.exec(text.slice(text.indexOf("\n", text.length / 2)))[0]
+const target = (text) => /^ *def .*/m.exec(text.slice(text.indexOf("\n", text.length / 2)))[0]
 const changed = (line) => line.replace("limit=", "ceiling=")
 
-export const edit = (lines) => (calls) => {
-  const text = python(lines)
-  return { files: { "app.py": text }, calls: [calls.edit("app.py", target(text), changed(target(text)))] }
-}
+/** Without unindented definitions, Neovim's Python syntax searches back to the top of the file before it draws. */
+export const inOneClass = (text) => `class Shop:\n${text.replace(/^(?=.)/gm, "    ")}`
+
+export const edit =
+  (lines, shape = String) =>
+  (calls) => {
+    const text = shape(python(lines))
+    return { files: { "app.py": text }, calls: [calls.edit("app.py", target(text), changed(target(text)))] }
+  }
 
 export const patchOf = (count) => (calls) => {
   const files = Array.from({ length: count }, (_, i) => [`module_${i}.py`, python(200, i + 1)])

@@ -1,11 +1,12 @@
 // From the start of the tool call until the review is drawn and answerable.
-import { edit, longLine, patchOf } from "./inputs.ts"
+import { edit, inOneClass, longLine, patchOf } from "./inputs.ts"
 import { median, openStage } from "./stage.ts"
 
 export const USUAL = {
   "Edit, 200 lines": edit(200),
   "Patch, 1 file": patchOf(1),
   "Edit, 20,000 lines": edit(20_000),
+  "Edit, 20,000 lines in one class": edit(20_000, inOneClass),
   "Patch, 20 files": patchOf(20),
 }
 

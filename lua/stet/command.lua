@@ -85,7 +85,7 @@ function M.run(command)
     subcommand.run(argument ~= "" and argument or nil, command.range > 0 and { command.line1, command.line2 } or nil)
   end)
   if not ok then
-    require("stet.log").warn(tostring(problem))
+    require("stet.log").notify(tostring(problem), vim.log.levels.WARN)
   end
 end
 

@@ -95,8 +95,9 @@ end
 
 ---@param old string[]
 ---@param new string[]
----@return stet.Hunk[]
-function M.hunks(old, new)
+---@return integer head How many lines they start with alike
+---@return integer tail How many of the rest they end with alike
+function M.shared(old, new)
   local head, tail, shortest = 0, 0, math.min(#old, #new)
   while head < shortest and old[head + 1] == new[head + 1] do
     head = head + 1
@@ -104,6 +105,14 @@ function M.hunks(old, new)
   while head + tail < shortest and old[#old - tail] == new[#new - tail] do
     tail = tail + 1
   end
+  return head, tail
+end
+
+---@param old string[]
+---@param new string[]
+---@return stet.Hunk[]
+function M.hunks(old, new)
+  local head, tail = M.shared(old, new)
   head, tail = math.max(head - DIFFED_CONTEXT, 0), math.max(tail - DIFFED_CONTEXT, 0)
   local hunks = text.hunks(joined(old, head + 1, #old - tail), joined(new, head + 1, #new - tail))
   for _, hunk in ipairs(hunks) do

@@ -1,6 +1,7 @@
 -- :checkhealth stet, and its short form :Stet status.
 local announce = require("stet.announce")
 local install = require("stet.install")
+local log = require("stet.log")
 local rpc = require("stet.rpc")
 
 local M = {}
@@ -38,6 +39,9 @@ local function check_neovim()
     table.insert(findings, 1, { level = "ok", text = "reviews for " .. table.concat(announce.directories(), ", ") })
   end
   table.insert(findings, { level = "info", text = #require("stet.queue").pending() .. " waiting" })
+  if log.last_warning then
+    table.insert(findings, { level = "info", text = "last warning: " .. log.last_warning })
+  end
   if vim.uv.fs_stat(announce.log) then
     table.insert(findings, { level = "info", text = "faults are logged in " .. announce.log })
   end
@@ -76,7 +80,7 @@ function M.status()
       end
     end
   end
-  require("stet.log").notify(table.concat(lines, "\n"))
+  log.notify(table.concat(lines, "\n"))
 end
 
 return M

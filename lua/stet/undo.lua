@@ -57,7 +57,7 @@ function M.undo(id)
     error(failure, 0)
   end
   proposal.applied, proposal.outcome = nil, "undone"
-  require("stet.log").notify(history.label(proposal))
+  require("stet.log").notify(("undid the %s of %s"):format(proposal.title, os.date("%H:%M:%S", proposal.time)))
 end
 
 return M

@@ -66,6 +66,14 @@ describe.each(NEOVIM_VERSIONS)("Neovim %s", (version) => {
     await expect.poll(ui.verdicts).toEqual(["amend"])
   })
 
+  test("raises no hit-enter prompt for a long warning", async () => {
+    const ui = await start(version)
+    await ui.editor.lua(`agent.fire({ type = "warning", text = ("very long "):rep(20) .. "\\nthe end" })`)
+    expect(await ui.shows(/stet: very long.*:Stet status/)).not.toContain("Press ENTER")
+    await ui.type(":Stet status\r")
+    await ui.shows("the end")
+  })
+
   test.each(["dark", "light"])("draws inline in colour on a wide, %s screen", async (background) => {
     const ui = await start(version, { layout: "inline" }, { columns: 200, rows: 50 })
     await ui.editor.command(`set termguicolors background=${background}`)

@@ -57,7 +57,7 @@ for _, layout in ipairs({ "tab", "vsplit", "inline" }) do
       end
       local start = state()
       for _ = 1, 3 do
-        view.warm({ agent.directory .. "/a.txt" })
+        view.warm(agent.directory .. "/a.txt")
         local proposal = patch()
         ui.type("]f]fg?")
         stet.reject()
@@ -315,11 +315,36 @@ describe("the review", function()
     assert.matches("@keyword", vim.inspect(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })))
   end)
 
+  it("shows the same after warming up, whatever the file held then", function()
+    local texts = { "", "\n", "a\nb\nc\n", "a\nB\nc\n", "a\nb\nc", "a\r\nb\r\n", "\239\187\191a\nb\nc\n", "a\n" }
+    local function shown(before, after)
+      agent.propose({ { path = "a.py", before = before, after = after } })
+      vim.cmd("silent undo")
+      local sides = vim.tbl_map(function(window)
+        return require("stet.view.buffer").lines(vim.api.nvim_win_get_buf(window))
+      end, vim.api.nvim_tabpage_list_wins(0))
+      assert.equal(after, stet.pending()[1].files[1].after)
+      agent.reset()
+      return sides
+    end
+    for i, before in ipairs(texts) do
+      for _, after in ipairs(texts) do
+        local cold = shown(before, after)
+        for _, earlier in ipairs({ before, texts[i % #texts + 1] }) do
+          view.warm(agent.write("a.py", earlier))
+          assert.same(cold, shown(before, after))
+        end
+      end
+    end
+  end)
+
   it("warms up for any kind of file", function()
     for _, name in ipairs({ "a.h", "a.ts", "a.m", "a.conf", "a.txt", "a.html", "a.sql", "a.r", "a.tex", "a" }) do
-      view.warm({ agent.directory .. "/" .. name })
+      view.warm(agent.directory .. "/" .. name)
     end
-    assert.equal(1, ui.counts()[1])
+    assert.is_true(vim.wait(5000, function()
+      return ui.counts()[1] == 1
+    end))
   end)
 
   it("keeps the sides level where there are too many hunks for 'scrollbind'", function()

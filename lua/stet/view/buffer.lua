@@ -75,9 +75,11 @@ end
 
 ---@param buffer integer
 ---@param lines string[]
-function M.fill(buffer, lines)
+---@param head? integer Lines to keep above them
+---@param tail? integer Lines to keep below them
+function M.fill(buffer, lines, head, tail)
   modify(buffer, false, function()
-    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
+    vim.api.nvim_buf_set_lines(buffer, head or 0, -1 - (tail or 0), false, lines)
   end)
 end
 

@@ -3,8 +3,8 @@ local Review = require("stet.view.review")
 local config = require("stet.config")
 local log = require("stet.log")
 local queue = require("stet.queue")
+local spare = require("stet.view.spare")
 local stage = require("stet.view.stage")
-local syntax = require("stet.view.syntax")
 local typist = require("stet.view.typist")
 
 local M = {}
@@ -41,7 +41,7 @@ local function show(proposal)
   if previous and previous.review.proposal ~= proposal and previous.review.proposal.state ~= "pending" then
     free(previous.review)
   end
-  syntax.discard_spare()
+  spare.discard()
 end
 
 ---@return stet.Proposal? # The oldest that should open by itself
@@ -103,14 +103,14 @@ function stage.on_dismiss(review)
   log.notify("still pending; see :Stet open")
 end
 
----Does ahead of time what the first review, or the review of these files, would wait for.
----@param paths? string[]
-function M.warm(paths)
-  if not paths then
+---Does ahead of time what the first review, or the review of this file, would wait for.
+---@param path? string
+function M.warm(path)
+  if not path then
     vim.filetype.match({ filename = "warm.txt", contents = {} })
     require("stet.rebase")
-  elseif paths[1] and config.options.auto_open and not stage.scene and not typist.is_in_a_mode() then
-    syntax.prepare(paths[1])
+  elseif config.options.auto_open and not stage.scene and not typist.is_in_a_mode() then
+    spare.prepare(path)
   end
 end
 
@@ -150,7 +150,7 @@ function M.close(proposal)
   if was_reading then
     typist.release()
   end
-  syntax.discard_spare()
+  spare.discard()
   settle(was_reading)
   if stage.scene == scene then
     stage.redraw()

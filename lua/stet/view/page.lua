@@ -4,6 +4,7 @@ local display = require("stet.display")
 local model = require("stet.proposal")
 local notes = require("stet.view.notes")
 local selection = require("stet.selection")
+local spare = require("stet.view.spare")
 local summary = require("stet.view.summary")
 local syntax = require("stet.view.syntax")
 
@@ -47,7 +48,9 @@ function Page.create(proposal, file)
     self.new, self.lines, self.cached_hunks = buffer.create(), lines, {}
     buffer.fill(self.new, lines)
   elseif file then
-    self.old, self.new = syntax.buffer_for(file.path), syntax.buffer_for(file.path)
+    local ready = spare.take(file.path)
+    self.old, self.new, self.style, self.shown.before = ready.old, ready.new, ready.style, ready.bytes
+    self.old_lines, self.lines = ready.lines, ready.lines
     self:load()
     filetype = syntax.filetype(file.path, assert(file.after and self.new or self.old))
   end
@@ -114,7 +117,9 @@ function Page:show(bytes, undoable)
   if self.anchors then
     self:revert(self:hunks_from(lines), lines, undoable)
   else
-    buffer.fill(self.new, lines)
+    -- A spare buffer holds most of the text already.
+    local head, tail = display.shared(self.lines, lines)
+    buffer.fill(self.new, vim.list_slice(lines, head + 1, #lines - tail), head, tail)
   end
   self.lines = lines
 end
@@ -131,7 +136,7 @@ function Page:load()
     buffer.fill(self.old, self.old_lines)
   end
   -- Undoing past a rebase would take the user's own save out of the proposal. One step is left: all their edits.
-  local has_step = is_rebased
+  local has_step = (is_rebased or not self.anchors)
     and file.proposed ~= file.after
     and self:is_editable()
     and not require("stet.merge").has_markers(file.proposed)

@@ -19,7 +19,7 @@ local function is_too_long(bytes)
   return stop ~= nil
 end
 
----@param file stet.File
+---@param file { unknown?: string, before?: string, after?: string }
 ---@return string? # Why its sides are not shown
 function M.reason(file)
   if file.unknown then

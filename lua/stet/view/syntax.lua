@@ -1,6 +1,4 @@
 -- Syntax colours for buffers that have no 'filetype', so that no language server or ftplugin ever sees them.
-local buffer = require("stet.view.buffer")
-
 local M = {}
 
 -- Tree-sitter parses a whole buffer before its first paint.
@@ -13,11 +11,6 @@ local PYTHON_SYNC = [[
   syntax sync match pythonSync grouphere NONE "^ *\%(def\|class\|async def\) \h\w*[(:]"
   syntax sync maxlines=200
 ]]
-local SPARE_MS = 1000
-
----Empty buffers that have loaded the syntax of a file that is about to be proposed.
----@type { path: string, filetype?: string, buffers: integer[], timer: uv.uv_timer_t }?
-local spare
 
 ---@param filetype string
 ---@return string? # Its language, where the user already highlights it: compiling the queries would freeze
@@ -43,33 +36,14 @@ local function load(target, filetype)
   end
 end
 
-function M.discard_spare()
-  if spare then
-    vim.tbl_map(buffer.delete, spare.buffers)
-    if not spare.timer:is_closing() then
-      spare.timer:close()
-    end
-    spare = nil
-  end
-end
-
+---Loads a path's syntax into an empty buffer, unless tree-sitter may be used instead.
+---@param target integer
 ---@param path string
-function M.prepare(path)
-  M.discard_spare()
+function M.preload(target, path)
   local filetype = vim.filetype.match({ filename = path })
   if filetype and not treesitter_language(filetype) then
-    local buffers = { buffer.create(), buffer.create() }
-    spare = { path = path, filetype = filetype, buffers = buffers, timer = vim.defer_fn(M.discard_spare, SPARE_MS) }
-    load(buffers[1], filetype)
-    load(buffers[2], filetype)
+    load(target, filetype)
   end
-end
-
----@param path string
----@return integer # An empty buffer
-function M.buffer_for(path)
-  local ready = spare and spare.path == path and table.remove(spare.buffers)
-  return buffer.is_alive(ready or nil) and ready or buffer.create()
 end
 
 ---@param path string
