@@ -72,7 +72,9 @@ function M.onto(proposal, read)
     if now and not now.unreadable and now.bytes ~= file.before then
       changed = true
       local after, conflict = merge.three_way(file.before, now.bytes, file.after)
-      move_notes(proposal, file, after)
+      if proposal.notes[1] then
+        move_notes(proposal, file, after)
+      end
       file.proposed = file.proposed == file.after and after or merge.three_way(file.before, now.bytes, file.proposed)
       file.conflict = conflict or (file.conflict and merge.has_markers(after))
       file.before, file.after = now.bytes, after

@@ -22,14 +22,14 @@ local function diff(old, new, budget)
   if text.is_binary(old) or text.is_binary(new) then
     return "(binary content)"
   end
-  local lines, kept = text.lines(text.unified(old or "", new or "")), {}
-  for i, line in ipairs(lines) do
+  local kept = {}
+  for line in text.unified(old or "", new or ""):gmatch("[^\n]*\n") do
     budget = budget - #clip(line)
     if budget < 0 then
-      table.insert(kept, ("[%d more lines: read the file]\n"):format(#lines - i + 1))
+      table.insert(kept, "[more lines: read the file]\n")
       break
     end
-    kept[i] = clip(line)
+    table.insert(kept, clip(line))
   end
   return "```diff\n" .. table.concat(kept) .. "```"
 end

@@ -75,11 +75,11 @@ end
 
 ---@param buffer integer
 ---@param lines string[]
----@param head? integer Lines to keep above them
----@param tail? integer Lines to keep below them
-function M.fill(buffer, lines, head, tail)
+---@param held? string[] What it holds, so that the start and the end that stay need not be set again
+function M.fill(buffer, lines, held)
+  local head, tail = require("stet.display").shared(held or {}, lines)
   modify(buffer, false, function()
-    vim.api.nvim_buf_set_lines(buffer, head or 0, -1 - (tail or 0), false, lines)
+    vim.api.nvim_buf_set_lines(buffer, head, -1 - tail, false, vim.list_slice(lines, head + 1, #lines - tail))
   end)
 end
 

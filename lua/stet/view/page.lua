@@ -118,8 +118,7 @@ function Page:show(bytes, undoable)
     self:revert(self:hunks_from(lines), lines, undoable)
   else
     -- A spare buffer holds most of the text already.
-    local head, tail = display.shared(self.lines, lines)
-    buffer.fill(self.new, vim.list_slice(lines, head + 1, #lines - tail), head, tail)
+    buffer.fill(self.new, lines, self.lines)
   end
   self.lines = lines
 end
@@ -132,8 +131,9 @@ function Page:load()
   local is_rebased = file.before ~= self.shown.before or not vim.deep_equal(style, self.style)
   self.style = style
   if is_rebased then
-    self.old_lines = display.lines(file.before, style)
-    buffer.fill(self.old, self.old_lines)
+    local lines = display.lines(file.before, style)
+    buffer.fill(self.old, lines, self.old_lines)
+    self.old_lines = lines
   end
   -- Undoing past a rebase would take the user's own save out of the proposal. One step is left: all their edits.
   local has_step = (is_rebased or not self.anchors)
