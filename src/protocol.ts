@@ -1,4 +1,5 @@
 // The messages that cross the link. lua/stet/protocol.lua mirrors them.
+import type { HookFiring, OutcomeMessage } from "./hook/link.ts"
 import type { ShellEffects } from "./shell/effects.ts"
 import type { ToolsFromNeovim, ToolsToNeovim } from "./tools/link.ts"
 import type { TraceToNeovim } from "./trace/link.ts"
@@ -13,6 +14,8 @@ export interface Identity {
   directory: string
   /** The agent's version, where it tells. */
   host?: string
+  /** A command hook, whose link lasts for one firing. */
+  brief?: boolean
 }
 
 export interface Hello extends Identity {
@@ -74,6 +77,7 @@ export type ToNeovim =
   | Firing
   /** For the user. */
   | { type: "warning"; text: string }
+  | HookFiring
   | ToolsToNeovim
   | TraceToNeovim
 
@@ -95,4 +99,5 @@ export type FromNeovim =
   | Decision
   /** For the model, at its next turn. */
   | { type: "notice"; session: string; text: string }
+  | OutcomeMessage
   | ToolsFromNeovim

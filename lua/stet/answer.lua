@@ -26,6 +26,9 @@ end
 ---@param proposal stet.Proposal
 ---@param decision stet.Decision
 function M.send(proposal, decision)
+  if proposal.link.brief then
+    return require("stet.hook.decision").give(proposal, decision)
+  end
   local message = vim.tbl_extend("force", decision, { type = "decision", key = proposal.key })
   if not require("stet.rpc").send(proposal.link, message) then
     require("stet.post_tool").abandon(proposal)
@@ -126,7 +129,13 @@ end
 
 ---Hands the question back to an agent that shows no prompt of its own meanwhile.
 function M.defer()
-  error(("%s is asking in its own terminal too: answer there"):format(chosen().agent), 0)
+  local proposal = chosen()
+  if proposal.can_defer == nil then
+    error(("%s is asking in its own terminal too: answer there"):format(proposal.agent), 0)
+  elseif not proposal.can_defer then
+    error(("%s would not ask about this in its terminal: accept or reject it here"):format(proposal.agent), 0)
+  end
+  M.send(proposal, { verdict = "defer" })
 end
 
 return M

@@ -62,6 +62,12 @@ function Draft:give_up(path, why, step)
   })
 end
 
+---@param path string
+---@return boolean
+function Draft:is_unknown(path)
+  return self.unknown[path] ~= nil
+end
+
 ---@return stet.File[]
 function Draft:files()
   for _, change in ipairs(self.changes) do

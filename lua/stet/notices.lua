@@ -6,10 +6,24 @@ local M = {}
 ---@type { link: stet.Link, session: string, text: string }[]
 local waiting = {}
 
+---For a command hook, which asks for them.
+---@param agent string
+---@param session string
+---@return string[]
+function M.take(agent, session)
+  local texts = {}
+  waiting = vim.tbl_filter(function(notice)
+    local addressed = notice.link.agent == agent and notice.session == session
+    texts[#texts + 1] = addressed and notice.text or nil
+    return not addressed
+  end, waiting)
+  return texts
+end
+
 ---@param link stet.Link
 function M.deliver(link)
   waiting = vim.tbl_filter(function(notice)
-    local addressed = notice.link.agent == link.agent and notice.link.directory == link.directory
+    local addressed = not link.brief and notice.link.agent == link.agent and notice.link.directory == link.directory
     return not (addressed and rpc.send(link, { type = "notice", session = notice.session, text = notice.text }))
   end, waiting)
 end

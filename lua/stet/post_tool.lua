@@ -65,7 +65,7 @@ function M.receive(firing)
       proposal,
       firing.error and "ended: " .. firing.error or "answered in the terminal"
     )
-  elseif proposal.approved or proposal.outcome == "applied without asking" then
+  elseif proposal.approved or proposal.unasked then
     proposal.applied = applied(proposal, read)
   end
   if firing.error and proposal.approved then
@@ -73,10 +73,10 @@ function M.receive(firing)
     log.warn(("%s failed: %s"):format(proposal.title, firing.error))
   end
   queue.remove(proposal)
-  if proposal.outcome == "applied without asking" then
+  if proposal.unasked then
     proposal.files = model.from_changes(proposal.applied)
   end
-  if #proposal.files > 0 or proposal.outcome ~= "applied without asking" then
+  if #proposal.files > 0 or not proposal.unasked then
     history.add(proposal)
   end
   if not firing.error then

@@ -19,6 +19,38 @@ local function unused_id(call)
   return id
 end
 
+---@param request stet.Request
+---@param origin { key: string, call: string, session: string, tool: string, directory: string }
+---@param link stet.Link
+---@return stet.Proposal
+function M.propose(request, origin, link)
+  return vim.tbl_extend("keep", request, {
+    id = unused_id(origin.call),
+    key = origin.key,
+    link = link,
+    agent = link.agent,
+    session = origin.session,
+    call = origin.call,
+    tool = origin.tool,
+    directory = origin.directory,
+    time = os.time(),
+    notes = {},
+  })
+end
+
+---@param proposal stet.Proposal
+function M.ask(proposal)
+  buffers.flag_unsaved(proposal, buffers.unsaved())
+  queue.ask(proposal)
+end
+
+---@param proposal stet.Proposal
+---@param outcome? string
+function M.go_ahead(proposal, outcome)
+  proposal.state, proposal.outcome, proposal.unasked = "answered", outcome or "applied without asking", true
+  table.insert(queue.open, proposal)
+end
+
 ---@param firing stet.PreTool
 ---@param link stet.Link
 function M.receive(firing, link)
@@ -30,28 +62,8 @@ function M.receive(firing, link)
   ---@type stet.Normaliser
   local normaliser = require("stet.agents." .. link.agent)
   local request = normaliser.normalise(firing, link)
-  if not request then
-    return
-  end
-  ---@type stet.Proposal
-  local proposal = vim.tbl_extend("keep", request, {
-    id = unused_id(firing.call),
-    key = firing.key,
-    link = link,
-    agent = link.agent,
-    session = firing.session,
-    call = firing.call,
-    tool = firing.tool,
-    directory = firing.directory,
-    time = os.time(),
-    notes = {},
-  })
-  if firing.request then
-    buffers.flag_unsaved(proposal, buffers.unsaved())
-    queue.ask(proposal)
-  else
-    proposal.state, proposal.outcome = "answered", "applied without asking"
-    table.insert(queue.open, proposal)
+  if request then
+    (firing.request and M.ask or M.go_ahead)(M.propose(request, firing, link))
   end
 end
 

@@ -47,7 +47,8 @@ local M = {}
 ---@field notes stet.Note[]
 ---@field state "pending"|"answered"|"ended" Once answered, the agent is carrying the answer out
 ---@field outcome? string How it was answered or ended, in a few words
----@field can_defer? boolean The agent shows no prompt of its own until the review hands the question back
+---@field can_defer? boolean Set where the agent shows no prompt meanwhile: whether it would, if handed the question
+---@field unasked? boolean It went ahead without a review, so only its effect on the disk is known
 ---@field approved? stet.Change[] What the answer should do to the disk
 ---@field applied? stet.Change[] What happened to the disk
 

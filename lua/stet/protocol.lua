@@ -8,6 +8,7 @@
 ---@field agent string
 ---@field directory string
 ---@field host? string
+---@field brief? boolean
 
 ---@class stet.Snapshot
 ---@field path string
@@ -48,6 +49,39 @@
 ---@field from? string
 
 ---@class stet.Decision
----@field verdict "accept"|"always"|"reject"|"amend"
+---@field verdict "accept"|"always"|"reject"|"amend"|"defer"
 ---@field message? string
 ---@field writes? stet.Write[]
+
+-- src/hook/link.ts defines and explains the rest.
+
+---@class stet.HookCall
+---@field id? string
+---@field batch? string
+---@field kind "edit"|"shell"
+---@field tool string
+---@field args table
+---@field directory string
+---@field path? string
+---@field shell? { files: stet.FileEffect[], unknown: string[] }
+---@field warning? string
+
+---@class stet.HookFiring
+---@field step "before"|"permission"|"after"|"prompt"|"stop"
+---@field session string
+---@field thread? string
+---@field call? stet.HookCall
+---@field review? "hold"|"announce"
+---@field terminal? "asks too"|"can ask"
+---@field writes? boolean
+---@field remembers? boolean
+---@field own? string
+---@field error? string
+
+---@class stet.HookOutcome
+---@field verdict "pass"|"ask"|"accept"|"always"|"reject"
+---@field message? string
+---@field args? table
+---@field key? string
+---@field writes? stet.Write[]
+---@field expects? stet.Write[]

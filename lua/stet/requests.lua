@@ -4,7 +4,7 @@ local model = require("stet.proposal")
 local M = {}
 
 ---@param command string
----@param firing stet.PreTool
+---@param firing { shell?: { files: stet.FileEffect[], unknown: string[] }, files?: stet.Snapshot[] }
 ---@return stet.Request
 function M.shell(command, firing)
   local read = require("stet.disk").reader(firing.files)
@@ -18,7 +18,7 @@ end
 
 ---For a call that has gone ahead unasked: the files as they were, to compare with what it leaves.
 ---@param title string
----@param firing stet.PreTool
+---@param firing { files: stet.Snapshot[] }
 ---@return stet.Request
 function M.unasked(title, firing)
   local files = {}

@@ -18,6 +18,7 @@ local RECEIVERS = {
   answered = "stet.answered",
   reopen = "stet.answered",
   stale = "stet.answered",
+  hook = "stet.hook",
   tools = "stet.tools.link",
   trace = "stet.trace",
 }
@@ -29,14 +30,14 @@ function M.is_open(link)
   return next(vim.api.nvim_get_chan_info(link.channel)) ~= nil
 end
 
----@return stet.Link[] # The agents that are connected now, those with another protocol included
+---@return stet.Link[] # The agents that stay connected, those with another protocol included
 function M.links()
   local open = {}
   for channel, link in vim.spairs(links) do
-    if M.is_open(link) then
-      table.insert(open, link)
-    else
+    if not M.is_open(link) then
       links[channel] = nil
+    elseif not link.brief then
+      table.insert(open, link)
     end
   end
   return open
@@ -56,7 +57,10 @@ local function greet(channel, hello)
   local link = vim.tbl_extend("force", hello, { channel = channel })
   links[channel] = link
   if hello.protocol ~= M.PROTOCOL then
-    log.warn(("%s runs another version of stet; see :checkhealth stet"):format(hello.agent))
+    local cure = hello.brief and "restart Neovim" or "see :checkhealth stet"
+    log.warn(("%s runs another version of stet; %s"):format(hello.agent, cure))
+    return
+  elseif hello.brief then
     return
   end
   -- Scheduled, so that the agent has the handshake's answer before any message.
@@ -81,7 +85,11 @@ function M.receive(channel, message)
     require(RECEIVERS[message.type]).receive(message, links[channel])
   end, debug.traceback)
   if not ok then
-    log.write(problem)
+    log.write(problem --[[@as string]])
+    if links[channel] and links[channel].brief then
+      -- A hook would wait for ever.
+      vim.fn.chanclose(channel)
+    end
     log.warn(("could not handle %s; answer in the agent's terminal. See :checkhealth stet"):format(message.type))
   end
 end

@@ -30,7 +30,8 @@ end
 ---@param proposal stet.Proposal
 function M.refresh(proposal)
   require("stet.view").sync()
-  if proposal.editable and require("stet.rebase").onto(proposal, disk.reader()) then
+  local read = proposal.link.brief and require("stet.hook.calls").of(proposal):reader() or disk.reader()
+  if proposal.editable and require("stet.rebase").onto(proposal, read) then
     queue.changed(proposal)
   end
 end
@@ -54,9 +55,12 @@ end
 local function tick()
   local unsaved = buffers.unsaved()
   for _, proposal in ipairs(queue.open) do
-    if not require("stet.rpc").is_open(proposal.link) then
+    if proposal.link.brief then
+      require("stet.hook.ending").check(proposal)
+    elseif not require("stet.rpc").is_open(proposal.link) then
       require("stet.post_tool").abandon(proposal)
-    elseif proposal.state == "pending" then
+    end
+    if proposal.state == "pending" then
       check(proposal, unsaved)
     end
   end
