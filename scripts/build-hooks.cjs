@@ -77,6 +77,7 @@ module.exports = async function buildHooks() {
       banner: { js: 'const moduleURL = require("node:url").pathToFileURL(__filename).href' },
       plugins: [bundler(parts)],
       minifyWhitespace: true,
+      minifySyntax: true,
       metafile: true,
       write: false,
       logLevel: "silent",

@@ -4,7 +4,6 @@ import { LIMITS } from "../limits.ts"
 import { Link } from "../link.ts"
 import { logTo } from "../log.ts"
 import type { Identity } from "../protocol.ts"
-import { isCurrent, toChange, write } from "../review/write.ts"
 import type { HookFiring, HookOutcome } from "./link.ts"
 
 const AGENT_CHECK_MS = 200
@@ -34,7 +33,9 @@ export async function converse(
   }, AGENT_CHECK_MS)
   let outcome: HookOutcome | undefined
 
-  function take(given: HookOutcome): void {
+  async function take(given: HookOutcome): Promise<void> {
+    // Loaded only now, as it would delay the review.
+    const { isCurrent, toChange, write } = await import("../review/write.ts")
     if (outcome || process.ppid !== agent) link.socket.destroy()
     else if (given.key && !isCurrent(given.expects ?? [])) link.send({ type: "reopen", key: given.key })
     else if (given.writes) {

@@ -146,9 +146,7 @@ local function rewrite(call, wanted, context, tool)
     else
       table.insert(lines, "*** Update File: " .. require("stet.proposal").name(call, file.from or file.path))
       lines[#lines + 1] = file.from and "*** Move to: " .. name
-      local before, after =
-        file.before, --[[@as string]]
-        file.after --[[@as string]]
+      local before, after = assert(file.before), assert(file.after)
       if tool.skips_blank_lines and before:find("^[ \t\r]*\n") then
         -- No chunk can take hold of leading blank lines, so they are left to the correction.
         before, after = before:gsub("^%s*\n", ""), after:gsub("^%s*\n", "")
