@@ -29,4 +29,5 @@ end
 
 vim.schedule(function()
   require("stet.announce").start()
+  require("stet.origins").start()
 end)

@@ -2,7 +2,7 @@
 import type { HookFiring, OutcomeMessage } from "./hook/link.ts"
 import type { ShellEffects } from "./shell/effects.ts"
 import type { ToolsFromNeovim, ToolsToNeovim } from "./tools/link.ts"
-import type { TraceToNeovim } from "./trace/link.ts"
+import type { TraceFromNeovim, TraceToNeovim } from "./trace/link.ts"
 
 /** Raised whenever one half could misread the other. */
 export const PROTOCOL = 1
@@ -32,6 +32,9 @@ export interface Snapshot {
   /** What a UTF-8 decoder makes of `bytes`, where that differs. */
   lossy?: string
   unreadable?: string
+  mode?: number
+  /** Where the path leads, if it is a symlink. */
+  link?: string
 }
 
 /** A call that asks for permission or, without `request`, one that went ahead unasked. */
@@ -43,6 +46,8 @@ export interface PreTool {
   session: string
   tool: string
   args: unknown
+  /** Milliseconds since the epoch. */
+  started: number
   directory: string
   /** The question, in the agent's own terms. */
   request?: unknown
@@ -75,6 +80,8 @@ export type Firing =
 export type ToNeovim =
   | Hello
   | Firing
+  /** A review of this file is likely within milliseconds. */
+  | { type: "warm"; path: string }
   /** For the user. */
   | { type: "warning"; text: string }
   | HookFiring
@@ -101,3 +108,4 @@ export type FromNeovim =
   | { type: "notice"; session: string; text: string }
   | OutcomeMessage
   | ToolsFromNeovim
+  | TraceFromNeovim

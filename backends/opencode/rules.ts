@@ -14,7 +14,10 @@ export async function firstRules(client: PluginInput["client"], sessionID: strin
     client.app.agents({ throwOnError: true }),
     client.session.get({ path: { id: sessionID }, throwOnError: true }),
   ])
-  const holders = [(agents.data as unknown as FirstHolder[]).find(({ name }) => name === agent), session.data as FirstHolder]
+  const holders = [
+    (agents.data as unknown as FirstHolder[]).find(({ name }) => name === agent),
+    session.data as FirstHolder,
+  ]
   return holders
     .flatMap((holder) => holder?.permission ?? [])
     .map(({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action }))

@@ -65,8 +65,7 @@ local function announce()
 end
 
 local function focus()
-  local seconds, microseconds = vim.uv.gettimeofday()
-  focused = seconds * 1000 + math.floor(microseconds / 1000)
+  focused = math.floor(require("stet.origins").now())
   announce()
 end
 

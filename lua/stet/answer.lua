@@ -98,6 +98,7 @@ function M.accept(options)
     queue.changed(proposal)
   end
   require("stet.watch").refresh(proposal)
+  model.keep_unmoved_sources(proposal)
   local whole = vim.iter(proposal.files):all(is_as_proposed)
   for _, file in ipairs(proposal.files) do
     if rebase.is_unresolved(file) then

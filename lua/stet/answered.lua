@@ -22,6 +22,7 @@ end
 ---Back to what the agent read and would write.
 ---@param proposal stet.Proposal
 local function discard_edits(proposal)
+  proposal.notes = {}
   for _, file in ipairs(proposal.files) do
     file.before, file.proposed, file.after = file.original.before, file.original.after, file.original.after
     file.dropped, file.conflict = nil, nil
@@ -46,7 +47,7 @@ local function stale(proposal, message)
   rebase.onto(proposal, disk.reader(message.files))
   for _, file in ipairs(proposal.files) do
     if file.conflict or file.unknown then
-      file.dropped, file.conflict = true, true
+      file.dropped, file.conflict, proposal.outcome = true, true, "accepted, but in conflict with a save"
       log.warn(
         ("%s changed on disk and can't be merged; your version was kept"):format(model.name(proposal, file.path))
       )
@@ -60,7 +61,7 @@ end
 local function reopen(proposal)
   queue.ask(proposal)
   require("stet.watch").refresh(proposal)
-  log.warn("your answer could not be carried out, most likely as a file changed just then; look again")
+  log.warn("a file or the request changed just as you answered")
 end
 
 local HANDLERS = { answered = answered, stale = stale, reopen = reopen }

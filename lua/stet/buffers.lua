@@ -1,11 +1,8 @@
--- Which of the user's own buffers a proposal concerns, and what their unsaved typing is based on.
+-- Which of the user's own buffers a proposal concerns.
+local origins = require("stet.origins")
 local reload = require("stet.reload")
 
 local M = {}
-
----What the buffers were last read or written as, while a proposal was open. `late` marks a save after the answer.
----@type table<stet.Proposal, table<integer, { bytes?: string, late?: boolean }>>
-local bases = setmetatable({}, { __mode = "k" })
 
 ---@type table<stet.Proposal, integer[]>
 local hushes = {}
@@ -50,22 +47,6 @@ function M.flag_unsaved(proposal, unsaved)
   return changed
 end
 
----@param buffer integer Just read or written
----@param proposals stet.Proposal[]
----@param written boolean
-function M.remember(buffer, proposals, written)
-  for _, proposal in ipairs(proposals) do
-    bases[proposal] = bases[proposal] or {}
-    local late = written and proposal.state == "answered"
-    if not vim.bo[buffer].modified then
-      local known = bases[proposal][buffer]
-      -- A late save may be overwritten, so it counts as unsaved typing on top of the earlier base.
-      bases[proposal][buffer] = late and { bytes = known and known.bytes, late = true }
-        or { bytes = require("stet.disk").read(vim.api.nvim_buf_get_name(buffer)).bytes }
-    end
-  end
-end
-
 ---Holds back W11 and W12 for a proposal's files while the agent writes them, as `follow` will bring them in.
 ---@param proposal stet.Proposal
 ---@param hushed boolean
@@ -87,27 +68,22 @@ end
 
 ---Brings changes that are on disk into the buffers that show those files.
 ---@param changes stet.Change[]
----@param proposal? stet.Proposal
-function M.follow(changes, proposal)
+---@param since? number When the agent set out to make them
+function M.follow(changes, since)
   local loaded = by_file({ bufloaded = 1 })
   for _, change in ipairs(next(loaded) and changes or {}) do
     local buffer = loaded[identity(change.path)]
     local source = change.from and loaded[identity(change.from)]
-    local base = (bases[proposal] or {})[buffer or source]
-    local file = proposal
-      and vim.iter(proposal.files):find(function(file)
-        return file.path == change.path
-      end)
-    -- A buffer that was not read since holds the file as it was when the review began.
-    if file and not (base and base.bytes) then
-      base = { bytes = file.original.before, late = base ~= nil and base.late }
-    end
     if source and not buffer then
       reload.rename(source, change.path)
       buffer, loaded[identity(change.from)] = source, nil
     end
     if buffer and change.after then
-      reload.merge(buffer, base and base.bytes or change.before or "", change.after, base and base.late)
+      local origin = origins.of(buffer)
+      -- The agent may have overwritten such a save, so it counts as unsaved typing.
+      local late = since and origin.saved and origin.saved.time > since and origin.saved or nil
+      change.overlapped = late ~= nil
+      reload.merge(buffer, late and late.over or origin.bytes or change.before or "", change.after, late ~= nil)
     elseif buffer then
       reload.deleted(buffer)
     end

@@ -20,7 +20,7 @@ function M.read(path)
   end
   local bytes = file:read("*a")
   file:close()
-  return { path = path, bytes = bytes }
+  return { path = path, bytes = bytes, mode = stat.mode, link = vim.uv.fs_readlink(path) }
 end
 
 ---@param snapshots? stet.Snapshot[]
@@ -39,8 +39,8 @@ end
 ---Replaces a file in one step, through symlinks and keeping its mode.
 ---@param path string
 ---@param bytes? string Nil removes the file
----@param like? string A file to take the mode from, where `path` has none
-function M.write(path, bytes, like)
+---@param was? { mode?: integer, link?: string } What the file was, if it has been removed
+function M.write(path, bytes, was)
   if not bytes then
     assert(vim.uv.fs_unlink(path))
     return
@@ -50,18 +50,26 @@ function M.write(path, bytes, like)
   if stat and not vim.uv.fs_access(target, "W") then
     error("it is read-only", 0)
   end
-  stat = stat or like and vim.uv.fs_stat(like) or nil
   vim.fn.mkdir(vim.fs.dirname(target), "p")
+  if not stat and was and was.link then
+    assert(vim.uv.fs_symlink(was.link, path))
+    return
+  end
+  local mode = (stat or was or {}).mode
   local draft = vim.fs.joinpath(vim.fs.dirname(target), ".stet-" .. vim.uv.os_getpid())
-  local fd = assert(vim.uv.fs_open(draft, "wx", stat and stat.mode or tonumber("666", 8)))
+  local fd = assert(vim.uv.fs_open(draft, "wx", mode or tonumber("666", 8)))
   local whole = vim.uv.fs_write(fd, bytes) == #bytes
   if stat then
     vim.uv.fs_fchown(fd, stat.uid, stat.gid)
-    vim.uv.fs_fchmod(fd, stat.mode)
+  end
+  if mode then
+    vim.uv.fs_fchmod(fd, mode)
   end
   vim.uv.fs_close(fd)
-  if not (whole and vim.uv.fs_rename(draft, target)) then
-    vim.uv.fs_unlink(draft)
+  -- A rename would cut a hard link.
+  local done = whole and (stat and stat.nlink > 1 and vim.uv.fs_copyfile or vim.uv.fs_rename)(draft, target)
+  vim.uv.fs_unlink(draft)
+  if not done then
     error("it could not be written; is the disk full?", 0)
   end
 end

@@ -70,7 +70,13 @@ end
 
 ---@return stet.File[]
 function Draft:files()
+  local names = {}
   for _, change in ipairs(self.changes) do
+    local real = change.after and #self.changes > 1 and vim.uv.fs_realpath(change.path)
+    for _, path in ipairs(names[real] and { names[real], change.path } or {}) do
+      self:give_up(path, "This change writes one file under two names, so its result can't be known.", {})
+    end
+    names[real or change.path] = real and change.path or nil
     if self.read(change.path).unreadable and not self.unknown[change.path] then
       self:give_up(change.path, "", { kind = not change.after and "delete" or nil })
     end

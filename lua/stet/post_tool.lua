@@ -82,7 +82,7 @@ function M.receive(firing)
   if not firing.error then
     report_surprises(proposal, read)
   end
-  require("stet.buffers").follow(proposal.applied or {}, proposal)
+  require("stet.buffers").follow(proposal.applied or {}, proposal.since)
 end
 
 ---The agent's end of the link is gone.

@@ -20,10 +20,15 @@ local function unused_id(call)
 end
 
 ---@param request stet.Request
----@param origin { key: string, call: string, session: string, tool: string, directory: string }
+---@param origin { key: string, call: string, session: string, tool: string, directory: string, started?: number, files?: stet.Snapshot[] }
 ---@param link stet.Link
 ---@return stet.Proposal
 function M.propose(request, origin, link)
+  local read, traits = require("stet.disk").reader(origin.files), {}
+  for _, file in ipairs(request.files) do
+    local was = (file.from or file.kind == "delete") and read(file.from or file.path)
+    traits[file.from or file.path] = was and { mode = was.mode, link = was.link } or nil
+  end
   return vim.tbl_extend("keep", request, {
     id = unused_id(origin.call),
     key = origin.key,
@@ -34,6 +39,8 @@ function M.propose(request, origin, link)
     tool = origin.tool,
     directory = origin.directory,
     time = os.time(),
+    since = origin.started or require("stet.origins").now(),
+    traits = traits,
     notes = {},
   })
 end

@@ -12,6 +12,7 @@ local M = {}
 ---@field proposed? string The agent's version, merged with those saves
 ---@field after? string What accepting writes: `proposed` with the user's edits and dropped hunks
 ---@field original { before?: string, after?: string } What the agent read and would write
+---@field moved_to? string On a delete that is the source of a move onto an existing file
 ---@field dropped? boolean The user left the whole file out
 ---@field unknown? string Why the content can't be shown; `after` then means nothing
 ---@field diff? string The agent's own diff, to show where `unknown` is set
@@ -44,6 +45,8 @@ local M = {}
 ---@field tool string
 ---@field directory string
 ---@field time integer Seconds since the epoch
+---@field since? number When the agent was let loose on it, in milliseconds since the epoch
+---@field traits table<string, { mode?: integer, link?: string }> Of the files that it may remove, for an undo
 ---@field notes stet.Note[]
 ---@field state "pending"|"answered"|"ended" Once answered, the agent is carrying the answer out
 ---@field outcome? string How it was answered or ended, in a few words
@@ -57,6 +60,7 @@ local M = {}
 ---@field before? string
 ---@field after? string
 ---@field from? string
+---@field overlapped? boolean The user saved the file while the call ran
 
 ---@param file { before?: string, after?: string, from?: string }
 ---@return stet.Kind
@@ -79,6 +83,18 @@ end
 ---@return boolean # Whether accepting leaves this file as it is
 function M.is_left_out(file)
   return file.dropped or (not file.unknown and not file.from and file.after == file.before)
+end
+
+---A move without its destination would only destroy the source.
+---@param proposal stet.Proposal
+function M.keep_unmoved_sources(proposal)
+  local refused = {}
+  for _, file in ipairs(proposal.files) do
+    refused[file.path] = file.dropped or (M.is_left_out(file) and file.after ~= file.proposed)
+  end
+  for _, file in ipairs(proposal.files) do
+    file.dropped = refused[file.moved_to] and not file.after or file.dropped
+  end
 end
 
 ---@param proposal stet.Proposal
@@ -109,7 +125,7 @@ end
 ---@param changes stet.Change[] One for each path
 ---@return stet.File[]
 function M.from_changes(changes)
-  local deleted, moved = {}, {}
+  local deleted, moved, overwritten = {}, {}, {}
   for _, change in ipairs(changes) do
     deleted[change.path] = not change.after and change.before or nil
   end
@@ -124,11 +140,13 @@ function M.from_changes(changes)
     if from then
       moved[from] = true
     elseif change.from and change.before then
+      overwritten[change.from] = change.path
       file.warnings.overwritten = ("Overwritten by a move from %s."):format(change.from)
     end
     return file
   end, changes)
   return vim.tbl_filter(function(file)
+    file.moved_to = not file.after and overwritten[file.path] or nil
     return not moved[file.path] and (file.before or file.after) ~= nil
   end, files)
 end

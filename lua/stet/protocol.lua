@@ -15,6 +15,8 @@
 ---@field bytes? string
 ---@field lossy? string
 ---@field unreadable? string
+---@field mode? integer
+---@field link? string
 
 ---@class stet.FileEffect
 ---@field path string
@@ -30,6 +32,7 @@
 ---@field session string
 ---@field tool string
 ---@field args table
+---@field started number
 ---@field directory string
 ---@field request? table
 ---@field paths table<string, string>

@@ -48,7 +48,7 @@ end
 function M.answer(proposal, outcome)
   local was_pending = proposal.state == "pending"
   require("stet.view").sync()
-  proposal.state, proposal.outcome = "answered", outcome
+  proposal.state, proposal.outcome, proposal.since = "answered", outcome, require("stet.origins").now()
   if was_pending then
     require("stet.view").close(proposal)
   end

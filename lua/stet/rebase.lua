@@ -5,6 +5,10 @@ local text = require("stet.text")
 
 local M = {}
 
+---What a file was before the merge that gave it `conflict`.
+---@type table<stet.File, { before?: string, proposed?: string, after?: string, from?: string, conflict?: string }>
+local cleans = setmetatable({}, { __mode = "k" })
+
 ---A move can't be merged with a file that has appeared at its destination; a delete and an add can.
 ---@param files stet.File[]
 ---@param read fun(path: string): stet.Snapshot
@@ -14,6 +18,7 @@ local function split_blocked_moves(files, read)
     if file.from and not file.unknown and read(file.path).bytes then
       local source = model.file({ path = file.from, before = file.original.before })
       source.before, source.dropped = file.before, file.dropped
+      source.moved_to, cleans[file] = file.path, nil
       file.from, file.before, file.original.before = nil, nil, nil
       table.insert(files, i, source)
     end
@@ -68,17 +73,22 @@ function M.onto(proposal, read)
   local changed = false
   split_blocked_moves(proposal.files, read)
   for _, file in ipairs(proposal.files) do
-    local now = not file.unknown and read(file.from or file.path)
+    local now = not file.unknown and read(cleans[file] and cleans[file].from or file.from or file.path)
     if now and not now.unreadable and now.bytes ~= file.before then
       changed = true
-      local after, conflict = merge.three_way(file.before, now.bytes, file.after)
+      -- Until the user touches a conflict, merging starts from before it, so that it can clear and never nests.
+      local clean = cleans[file] and cleans[file].conflict == file.after and cleans[file]
+        or { before = file.before, proposed = file.proposed, after = file.after, from = file.from }
+      local after, conflict = merge.three_way(clean.before, now.bytes, clean.after)
       if proposal.notes[1] then
         move_notes(proposal, file, after)
       end
-      file.proposed = file.proposed == file.after and after or merge.three_way(file.before, now.bytes, file.proposed)
+      file.proposed = clean.proposed == clean.after and after
+        or merge.three_way(clean.before, now.bytes, clean.proposed)
       file.conflict = conflict or (file.conflict and merge.has_markers(after))
-      file.before, file.after = now.bytes, after
-      file.from = now.bytes and file.from
+      file.before, file.after, clean.conflict = now.bytes, after, after
+      cleans[file] = conflict and clean or nil
+      file.from = now.bytes and clean.from
       file.kind = model.kind(file)
       file.warnings.changed = file.conflict
           and "Changed on disk, in conflict with the proposal: resolve the <<<<<<< blocks, drop the file, or reject."

@@ -10,19 +10,51 @@ local function is_utf8(buffer)
   return vim.bo[buffer].fileencoding == "" or vim.bo[buffer].fileencoding == "utf-8"
 end
 
----Reads bytes as Neovim would.
+---@param bytes string
+---@return boolean
+local function is_dos(bytes)
+  return bytes:find("\r\n", 1, true) ~= nil and not bytes:find("%f[\r\n]\n") and not bytes:find("\n\n", 1, true)
+end
+
+---@param bytes string
+---@return table # What Neovim makes options of, and not lines
+local function format(bytes)
+  return {
+    dos = is_dos(bytes),
+    bom = vim.startswith(bytes, text.BOM),
+    ending = bytes:sub(-1) == "\n",
+    empty = bytes == "",
+  }
+end
+
 ---@param buffer integer
 ---@param bytes string
+---@param dos boolean
 ---@return string # Lines, each ended by "\n"
----@return { fileformat: string, bomb: boolean, endofline: boolean }
-local function decode(buffer, bytes)
-  local body, bom =
-    text.strip_bom(not is_utf8(buffer) and vim.iconv(bytes, vim.bo[buffer].fileencoding, "utf-8") or bytes)
-  local dos = body:find("\r\n", 1, true) and not body:find("%f[\r\n]\n") and not body:find("\n\n", 1, true)
-  local options =
-    { fileformat = dos and "dos" or "unix", bomb = bom ~= "", endofline = body == "" or body:sub(-1) == "\n" }
+local function decode(buffer, bytes, dos)
+  local body = not is_utf8(buffer) and vim.iconv(bytes, vim.bo[buffer].fileencoding, "utf-8") or bytes
+  body = vim.bo[buffer].binary and body or text.strip_bom(body)
   body = dos and body:gsub("\r\n", "\n") or body
-  return body:sub(-1) == "\n" and body or body .. "\n", options
+  return body:sub(-1) == "\n" and body or body .. "\n"
+end
+
+---Carries a change of format over to a buffer that can't be read again.
+---@param buffer integer
+---@param base string
+---@param bytes string
+local function adopt_format(buffer, base, bytes)
+  local options, old, new = vim.bo[buffer], format(base), format(bytes)
+  if options.binary or new.empty then
+    return
+  elseif new.dos and not old.dos and vim.o.fileformats:find("dos") then
+    options.fileformat = "dos"
+  elseif old.dos and new.ending and not bytes:find("\r\n", 1, true) then
+    options.fileformat = "unix"
+  end
+  if old.bom ~= new.bom then
+    options.bomb = new.bom
+  end
+  options.endofline = new.ending
 end
 
 ---@param buffer integer
@@ -104,18 +136,15 @@ function M.merge(buffer, base, bytes, overwritten)
   local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ":~:.")
   if not plain and vim.bo[buffer].modified then
     return log.warn(name .. " changed on disk, and its buffer has unsaved typing that stet can't merge")
-  elseif not plain or not (has_work or is_utf8(buffer)) then
+  elseif not plain or not (has_work or (is_utf8(buffer) and vim.deep_equal(format(base), format(bytes)))) then
     return read_again(buffer)
   end
-  local typed, new, options = contents(buffer), decode(buffer, bytes)
-  local old, old_options = decode(buffer, base)
+  local typed, old = contents(buffer), decode(buffer, base, vim.bo[buffer].fileformat == "dos")
+  adopt_format(buffer, base, bytes)
+  local new = decode(buffer, bytes, vim.bo[buffer].fileformat == "dos")
   local merged, conflict = require("stet.merge").three_way(has_work and old or typed, typed, new)
   edit(buffer, merged --[[@as string]])
-  for option, value in pairs(options) do
-    if value ~= old_options[option] then
-      vim.bo[buffer][option] = value
-    end
-  end
+  require("stet.origins").of(buffer).bytes = bytes
   acknowledge(buffer)
   vim.bo[buffer].modified = merged ~= new
   if conflict then

@@ -87,7 +87,9 @@ local function describe(proposal, file, budget)
   end
   return ("- %s: %s. What was applied:\n%s\nHow the file differs from your version (- left out, + there instead):\n%s"):format(
     label,
-    file.after == file.proposed and not file.conflict and "applied, and merged with a save made meanwhile"
+    file.after == file.proposed
+        and not file.conflict
+        and "applied, and merged with a save or another change made meanwhile"
       or "applied in part, or rewritten by the user",
     diff(file.before, file.after, budget),
     diff(file.original.after, file.after, budget)

@@ -19,6 +19,7 @@ local RECEIVERS = {
   reopen = "stet.answered",
   stale = "stet.answered",
   hook = "stet.hook",
+  warm = "stet.warm",
   tools = "stet.tools.link",
   trace = "stet.trace",
 }
@@ -27,7 +28,7 @@ local RECEIVERS = {
 ---@param link stet.Link
 ---@return boolean
 function M.is_open(link)
-  return next(vim.api.nvim_get_chan_info(link.channel)) ~= nil
+  return vim.api.nvim_get_chan_info(link.channel).id ~= nil
 end
 
 ---@return stet.Link[] # The agents that stay connected, those with another protocol included
@@ -66,6 +67,7 @@ local function greet(channel, hello)
   -- Scheduled, so that the agent has the handshake's answer before any message.
   vim.schedule(function()
     require("stet.notices").deliver(link)
+    require("stet.warm").load(link)
     require("stet.events").emit("StetLink", { agent = link.agent, directory = link.directory, channel = channel })
   end)
 end

@@ -21,8 +21,10 @@ local function reversal(proposal)
   for _, change in ipairs(proposal.applied) do
     local now = disk.read(change.path)
     local merged, conflict = require("stet.merge").three_way(change.after, now.bytes, change.before)
-    if conflict or now.unreadable then
-      local cause = now.unreadable or "later edits overlap the change"
+    local cause = now.unreadable
+      or conflict and "later edits overlap the change"
+      or change.overlapped and "you saved it while the call ran, and that can't be told from the call's change"
+    if cause then
       error(("can't undo, and nothing was changed: %s: %s"):format(model.name(proposal, change.path), cause), 0)
     elseif merged ~= now.bytes then
       local undo = { path = change.path, before = now.bytes, after = merged, from = destinations[change.path] }
@@ -42,7 +44,7 @@ function M.undo(id)
   end
   local done, failure = {}, nil
   for _, change in ipairs(reversal(proposal)) do
-    local ok, problem = pcall(disk.write, change.path, change.after, change.from)
+    local ok, problem = pcall(disk.write, change.path, change.after, proposal.traits[change.path])
     if not ok then
       failure = ("undid %d files, but not %s: %s"):format(#done, model.name(proposal, change.path), problem)
       break
@@ -57,7 +59,7 @@ function M.undo(id)
     error(failure, 0)
   end
   proposal.applied, proposal.outcome = nil, "undone"
-  require("stet.log").notify(("undid the %s of %s"):format(proposal.title, os.date("%H:%M:%S", proposal.time)))
+  require("stet.log").notify(("undid the change of %s"):format(os.date("%H:%M:%S", proposal.time)))
 end
 
 return M

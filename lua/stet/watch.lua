@@ -31,7 +31,7 @@ end
 function M.refresh(proposal)
   require("stet.view").sync()
   local read = proposal.link.brief and require("stet.hook.calls").of(proposal):reader() or disk.reader()
-  if proposal.editable and require("stet.rebase").onto(proposal, read) then
+  if require("stet.rebase").onto(proposal, read) then
     queue.changed(proposal)
   end
 end
@@ -67,7 +67,6 @@ local function tick()
   if #queue.open == 0 and timer then
     timer:close()
     timer = nil
-    vim.api.nvim_clear_autocmds({ group = "stet.watch" })
   end
 end
 
@@ -77,12 +76,6 @@ function M.start()
   end
   timer = assert(vim.uv.new_timer())
   timer:start(INTERVAL_MS, INTERVAL_MS, vim.schedule_wrap(tick))
-  vim.api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
-    group = vim.api.nvim_create_augroup("stet.watch", {}),
-    callback = function(event)
-      buffers.remember(event.buf, queue.open, event.event == "BufWritePost")
-    end,
-  })
 end
 
 return M

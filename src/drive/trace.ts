@@ -1,7 +1,5 @@
 // Reads the trace of a driven OpenCode: the same records that Neovim gets, over a socket of its own.
-import { randomUUID } from "node:crypto"
 import { createServer, type Socket } from "node:net"
-import { join } from "node:path"
 import { createInterface } from "node:readline"
 import { DRIVE_SOCKET } from "../trace/feed.ts"
 import type { Batch } from "../trace/link.ts"
@@ -65,8 +63,7 @@ export class TraceReader {
   #failure?: Error
 
   constructor(sandbox: Sandbox) {
-    const name = join(sandbox.root, `trace-${randomUUID().slice(0, 8)}`)
-    const path = process.platform === "win32" ? join("\\\\?\\pipe", name) : name
+    const path = sandbox.socket("trace")
     this.env = { [DRIVE_SOCKET]: path }
     this.#server.listen(path).unref()
     this.#server.on("error", (error) => {

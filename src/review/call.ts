@@ -23,6 +23,7 @@ export interface CallInfo {
 }
 
 export interface Call extends CallInfo {
+  started: number
   /** The files when the call began, if a Neovim was there to care. */
   atStart?: Sight
   /** Another call was at work on one of its files, so they may have changed before this one read them. */

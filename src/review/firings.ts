@@ -1,7 +1,7 @@
 // What Neovim is told about a call's files.
 import { randomUUID } from "node:crypto"
 import type { PreTool, Snapshot } from "../protocol.ts"
-import type { CallInfo, Sight } from "./call.ts"
+import type { Call, CallInfo, Sight } from "./call.ts"
 import { snapshot } from "./snapshot.ts"
 
 export const NOTHING: Sight = { paths: {}, files: [] }
@@ -18,10 +18,10 @@ export function lookAgain(files: Snapshot[]): Snapshot[] {
 }
 
 export function preTool(
-  { id, session, tool, args }: CallInfo,
+  { id, session, tool, args, started }: Call,
   directory: string,
   sight: Sight,
   request?: unknown,
 ): PreTool {
-  return { type: "pre_tool", key: randomUUID(), call: id, session, tool, args, directory, request, ...sight }
+  return { type: "pre_tool", key: randomUUID(), call: id, session, tool, args, started, directory, request, ...sight }
 }

@@ -2,6 +2,7 @@
 import type { Editor } from "../editor.ts"
 import { HookQueue } from "../hook-queue.ts"
 import { excess } from "../limits.ts"
+import { logged } from "../log.ts"
 import type { Decision } from "../protocol.ts"
 import { type Asking, type Call, type CallInfo, isRefused, type Question } from "./call.ts"
 import { look, lookAgain, NOTHING, preTool } from "./firings.ts"
@@ -16,6 +17,12 @@ const READ_AGAIN =
 
 type Amendment = Extract<Decision, { verdict: "amend" }>
 
+interface Sessions {
+  /** Gives the model a message outside any tool result. */
+  tell(session: string, text: string): unknown
+  parentOf(session: string): Promise<string | undefined>
+}
+
 function amend(question: Question, { writes, message }: Amendment): void {
   question.failure = write(writes.map(toChange))
   question.call.report = question.failure
@@ -27,16 +34,20 @@ export class Reviews {
   readonly calls = new Set<Call>()
   readonly #editor: Editor
   readonly #queue: HookQueue
-  readonly #tell: (session: string, text: string) => unknown
+  readonly #tell: Sessions["tell"]
   readonly #merges = new Map<string, (amendment?: Amendment) => void>()
 
-  /** `tell` gives the model a message outside any tool result. */
-  constructor(editor: Editor, tell: (session: string, text: string) => unknown) {
+  constructor(editor: Editor, { tell, parentOf }: Sessions) {
     this.#editor = editor
     this.#queue = new HookQueue(editor)
     this.#tell = tell
+    // A subagent has no next turn, so a notice goes to the session that the user talks to.
+    const tellRoot = async (session: string, text: string): Promise<unknown> => {
+      const parent = await parentOf(session)
+      return parent ? tellRoot(parent, text) : tell(session, text)
+    }
     editor.on("message", (message) => {
-      if (message.type === "notice") tell(message.session, message.text)
+      if (message.type === "notice") logged("notice", tellRoot)(message.session, message.text)
       else if (message.type === "decision") this.#decide(message)
     })
   }
@@ -46,7 +57,10 @@ export class Reviews {
   }
 
   start(info: CallInfo): Call {
-    const call: Call = { ...info, atStart: this.#editor.find() ? look(info) : undefined }
+    const call: Call = { ...info, started: Date.now(), atStart: this.#editor.find() ? look(info) : undefined }
+    // Neovim loads the file's syntax while the host works out its diff.
+    const [path] = Object.values(call.atStart?.paths ?? {})
+    if (path) this.#editor.current?.send({ type: "warm", path })
     const paths = new Set(call.atStart?.files.map(({ path }) => path))
     for (const other of this.calls) {
       if (other.atStart?.files.some(({ path }) => paths.has(path))) call.contended = other.contended = true
@@ -57,7 +71,7 @@ export class Reviews {
 
   /** For a request of a tool that is not followed. The call ends with the answer. */
   startBare(session: string, id: string, tool: string): Call {
-    const call: Call = { id, session, tool, args: {}, targets: () => NOTHING, bare: true }
+    const call: Call = { id, session, tool, started: Date.now(), args: {}, targets: () => NOTHING, bare: true }
     this.calls.add(call)
     return call
   }
@@ -71,7 +85,7 @@ export class Reviews {
     const firing = preTool(call, this.#editor.identity.directory, sight, asking.request)
     const limit = excess(firing, this.#questions().filter(({ state }) => state === "open").length)
     call.question = { ...asking, kind, key: firing.key, call, base: sight.files, certain, state: "open" }
-    if (limit) this.#editor.current?.send({ type: "warning", text: `${limit}; answer in the agent's terminal` })
+    if (limit) this.#warn(`${limit}; answer in the agent's terminal`)
     else this.#queue.push(firing)
     return call.question
   }
@@ -147,6 +161,10 @@ export class Reviews {
     this.#release(call.session)
   }
 
+  #warn(text: string): void {
+    this.#editor.current?.send({ type: "warning", text })
+  }
+
   #questions(): Question[] {
     return [...this.calls].flatMap(({ question }) => question ?? [])
   }
@@ -169,6 +187,7 @@ export class Reviews {
     question.state = "held"
     this.#queue.markDecided(question.key)
     this.#release(question.call.session)
+    if (question.state === "held") this.#warn("the rejection goes out once its parallel requests are answered")
   }
 
   #release(session: string): void {

@@ -1,6 +1,6 @@
 // Files as exact bytes. Synchronous, so that nothing of the agent's runs between a look and what follows from it.
 import { isUtf8 } from "node:buffer"
-import { readFileSync, statSync } from "node:fs"
+import { lstatSync, readFileSync, readlinkSync, statSync } from "node:fs"
 import { LIMITS } from "../limits.ts"
 import type { Snapshot } from "../protocol.ts"
 
@@ -12,7 +12,8 @@ function read(path: string, room: number): Snapshot {
     if (!stats.isFile()) return { path, unreadable: "it is not a regular file" }
     if (stats.size > room) return { path, unreadable: `it is too large (${stats.size} bytes)` }
     const bytes = readFileSync(path)
-    return { path, bytes, lossy: isUtf8(bytes) ? undefined : bytes.toString() }
+    const link = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : undefined
+    return { path, bytes, mode: stats.mode, link, lossy: isUtf8(bytes) ? undefined : bytes.toString() }
   } catch (error) {
     return { path, unreadable: (error as Error).message }
   }

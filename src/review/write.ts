@@ -10,6 +10,9 @@ export interface Change {
   /** Absent removes the file. */
   bytes?: Uint8Array
   from?: string
+  /** What the file was, if it has been removed. */
+  mode?: number
+  link?: string
 }
 
 const decode = (base64?: string) => (base64 === undefined ? undefined : Buffer.from(base64, "base64"))
@@ -29,22 +32,23 @@ function targetOf(path: string): string {
 }
 
 /** Prepares one change and returns the step that makes it. What is left to clear away goes into `litter`. */
-function draft({ path, bytes, from }: Change, litter: { drafts: string[]; folders: string[] }): () => void {
+function draft({ path, bytes, from, mode, link }: Change, litter: { drafts: string[]; folders: string[] }): () => void {
   if (!bytes) {
     fs.accessSync(dirname(path), fs.constants.W_OK)
     return () => fs.rmSync(path, { force: true })
   }
+  if (link && !fs.lstatSync(path, { throwIfNoEntry: false })) return () => fs.symlinkSync(link, path)
   const target = targetOf(path)
   const existing = fs.statSync(target, { throwIfNoEntry: false })
   if (existing && !existing.isFile()) throw new Error("it is not a regular file")
   if (existing) fs.accessSync(target, fs.constants.W_OK)
   for (let folder = dirname(target); !fs.existsSync(folder); folder = dirname(folder)) litter.folders.push(folder)
   fs.mkdirSync(dirname(target), { recursive: true })
-  const like = existing ?? (from ? fs.statSync(from, { throwIfNoEntry: false }) : undefined)
+  const like = existing ?? (from ? fs.statSync(from, { throwIfNoEntry: false }) : { mode })
   const file = join(dirname(target), `.stet-${randomUUID()}`)
   litter.drafts.push(file)
   fs.writeFileSync(file, bytes, { flag: "wx", mode: like?.mode })
-  if (like) fs.chmodSync(file, like.mode)
+  if (like?.mode) fs.chmodSync(file, like.mode)
   const made = fs.statSync(file)
   // A rename would cut a hard link or change the owner. The draft has shown that there is room to write in place.
   if (existing && (existing.nlink > 1 || existing.uid !== made.uid || existing.gid !== made.gid)) {

@@ -33,7 +33,7 @@ function feedNeovim(trace: Trace, link: Link): void {
     quiet = false
     if (!busy) sendSoon()
   })
-  link.on("message", ({ type }: { type: string }) => type === "trace" && (quiet ? send() : sendSoon()))
+  link.on("message", ({ type }) => type === "trace" && (quiet ? send() : sendSoon()))
   link.once("close", () => backlog.close())
   sendSoon()
 }

@@ -114,13 +114,20 @@ withOpenCode("answering, with no rules for edits", { permissions: { external_dir
     expect(project.read("a.txt")).toBe("new\n")
   })
 
-  it("reviews a subagent's edit", async () => {
+  it("reviews a subagent's edit, and tells the main session of its undo", async () => {
     const { agent } = project
     const turn = await project.propose({ "a.txt": "old\n" }, agent.calls.subagent(agent.model.script([edit()]).cue))
     await project.nvim.proposals()
     await project.nvim.accept()
     await turn.done
     expect(project.read("a.txt")).toBe("new\n")
+    await isOver(project)
+    await project.nvim.command("Stet undo")
+    await until(async () => {
+      const next = turn.session.prompt(["Understood."])
+      await next.done
+      return JSON.stringify(next.script.requests.at(-1).messages).includes("The user undid")
+    })
   })
 
   it("asks about a folder outside the project, and then about the edit", async () => {

@@ -1,9 +1,10 @@
+import { symlinkSync } from "node:fs"
 import { relative } from "node:path"
 import { expect, it } from "vitest"
 import cases from "../fixtures/edit-cases.json" with { type: "json" }
 import { generateCase, random } from "../support/edits.ts"
 import { until } from "../support/neovim.ts"
-import { tree, withOpenCode } from "../support/project.ts"
+import { patch, tree, withOpenCode } from "../support/project.ts"
 
 const SEED = Number(process.env.STET_SEED ?? 1)
 const RUNS = Number(process.env.STET_RUNS ?? 120)
@@ -46,6 +47,27 @@ withOpenCode("the preview", {}, (project, generation) => {
     expect(files.length === 0).toBe(recorded === "unchanged")
     for (const [name, text] of Object.entries(recorded === "unchanged" ? before : recorded))
       expect(project.read(name)).toBe(text)
+  })
+
+  it("names the file that a path through a symlink and `..` reaches", async () => {
+    project.sandbox.write({ "deep/in/keep": "" })
+    symlinkSync("deep/in", project.sandbox.path("ln"))
+    const turn = await project.agent.prompt([project.agent.calls.write(`${project.sandbox.project}/ln/../x.txt`, "x")])
+    const [{ files }] = await project.nvim.proposals()
+    await project.nvim.accept()
+    await turn.done
+    expect(project.read(files[0].path)).toBe("x")
+  })
+
+  it("is unknown for one file patched under two names", async () => {
+    project.sandbox.write({ real: "1\n2\n" })
+    symlinkSync("real", project.sandbox.path("alias"))
+    const text = patch("*** Update File: real", "@@", "-1", "+one", "*** Update File: alias", "@@", "-2", "+two")
+    const turn = await project.agent.prompt([project.agent.calls.patch(text)], { model: "patch" })
+    const unknown = expect.stringContaining("two names")
+    expect((await project.nvim.proposals())[0].files).toMatchObject([{ unknown }, { unknown }])
+    await project.nvim.reject()
+    await turn.done
   })
 
   it(`is what the host writes for ${RUNS} generated calls`, { timeout: RUNS * 3000 }, async () => {

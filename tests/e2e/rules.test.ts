@@ -1,7 +1,9 @@
+import { join } from "node:path"
 import { execa } from "execa"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
+import { ROOT } from "../../scripts/programs.ts"
 import { startNeovim } from "../support/neovim.ts"
-import { withOpenCode } from "../support/project.ts"
+import { openProject, VERSIONS, withOpenCode } from "../support/project.ts"
 
 const RULES = [
   ["edit", "*.lock", "ask"],
@@ -60,6 +62,15 @@ withOpenCode("the user's own rules", withRules, (project, generation) => {
     expect(["a", "b", "c"].map(project.read)).toEqual([undefined, "", "new\n"])
   })
 
+  it("does not run a rejected command when its sibling is accepted for always", async () => {
+    const turn = await project.propose({ a: "", b: "" }, shell("unlink a"), shell("unlink b"))
+    const proposals = await project.nvim.proposals(2)
+    await project.nvim.reject({ id: proposals.find(({ text }) => text === "unlink a").id, reason: "keep it" })
+    await project.nvim.accept({ always: true })
+    await turn.done
+    expect(["a", "b"].map(project.read)).toEqual(["", undefined])
+  })
+
   it("shows a fetch", async () => {
     const url = `${project.agent.model.url}/page`
     const turn = await project.propose({}, { tool: "webfetch", input: { url, format: "text" } })
@@ -104,4 +115,14 @@ withOpenCode("the user's own rules", withRules, (project, generation) => {
     await turn.done
     expect(project.read("a.lock")).toBe("new\n")
   })
+})
+
+const LATE_RULES = join(ROOT, "tests/fixtures/late-rules")
+
+it.runIf(VERSIONS[0].startsWith("1."))("a deny rule holds that another plugin adds after stet has loaded", async () => {
+  const project = await openProject(VERSIONS[0], { neovim: false, plugins: [LATE_RULES] })
+  onTestFinished(() => project.close())
+  const { write } = project.agent.calls
+  await (await project.propose({}, write("secret", "x"), write("other", "x"))).done
+  expect(["secret", "other"].map(project.read)).toEqual([undefined, "x"])
 })

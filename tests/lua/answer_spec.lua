@@ -75,6 +75,27 @@ describe("answering", function()
     assert.same({ ["a.txt"] = "both\n2\n3\n" }, written(agent.sent[1]))
   end)
 
+  it("clears a conflict when the file goes back to what it was", function()
+    local proposal = propose()
+    agent.write("a.txt", "uno\n2\n3\n")
+    require("stet.watch").refresh(proposal)
+    os.remove(proposal.files[1].path)
+    require("stet.watch").refresh(proposal)
+    agent.write("a.txt", "1\n2\n3\n")
+    stet.accept()
+    assert.equal("accept", agent.sent[1].verdict)
+  end)
+
+  it("keeps the source of a move onto a file when the destination is left out", function()
+    local files = require("stet.proposal").from_changes({
+      { path = "b", before = "b\n", after = "a\n", from = "a" },
+      { path = "a", before = "a\n" },
+    })
+    files[2].moved_to = files[2].moved_to and vim.fs.joinpath(agent.directory, files[2].moved_to)
+    stet.accept({ contents = { [agent.propose(files).files[1].path] = "b\n" } })
+    assert.equal("reject", agent.sent[1].verdict)
+  end)
+
   it("has the model read again when a changed file is rejected", function()
     local proposal = propose()
     agent.write("a.txt", "uno\n2\n3\n")
@@ -125,6 +146,7 @@ describe("answering", function()
     end
 
     it("takes back every kind of change, keeps later edits, and tells the agent", function()
+      vim.fn.setfperm(agent.write("from", "x\n"), "rwxr-----")
       apply({
         { path = "a.txt", before = "1\n2\n3\n", after = "one\n2\n3\n" },
         { path = "new", after = "n\n" },
@@ -132,12 +154,19 @@ describe("answering", function()
         { path = "to", from = "from", before = "x\n", after = "y\n" },
       })
       agent.write("a.txt", "one\n2\nthree\n")
-      vim.fn.setfperm(agent.directory .. "/to", "rwxr-----")
       vim.cmd("Stet undo")
       assert.same({ "a.txt", "from", "gone" }, vim.fn.readdir(agent.directory))
       assert.same({ "1\n2\nthree\n", "x\n", "g\n" }, vim.tbl_map(agent.read, { "a.txt", "from", "gone" }))
       assert.equal("rwxr-----", vim.fn.getfperm(agent.directory .. "/from"))
       assert.matches("The user undid", agent.sent[#agent.sent].text)
+    end)
+
+    it("brings back a symlink, and keeps a hard link", function()
+      vim.uv.fs_link(agent.write("a.txt", "1\n"), agent.directory .. "/twin")
+      vim.uv.fs_symlink(agent.write("target", "t\n"), agent.directory .. "/link")
+      apply({ { path = "a.txt", before = "1\n", after = "2\n" }, { path = "link", before = "t\n" } })
+      vim.cmd("Stet undo")
+      assert.same({ "1\n", "link" }, { agent.read("twin"), vim.fn.getftype(agent.directory .. "/link") })
     end)
 
     it("refuses on a conflict, and changes nothing", function()
@@ -146,6 +175,17 @@ describe("answering", function()
       vim.cmd("Stet undo")
       assert.matches("can't undo.*a%.txt", told)
       assert.same({ "n\n", "uno\n" }, vim.tbl_map(agent.read, { "new", "a.txt" }))
+    end)
+
+    it("brings back a save that a command overwrote", function()
+      local proposal = agent.propose({ { path = "a.txt", before = "1\n", after = "2\n" } }, { editable = false })
+      agent.write("a.txt", "saved\n")
+      stet.accept()
+      assert.matches("Changed on disk", proposal.files[1].unknown)
+      agent.write("a.txt", "2\n")
+      agent.finish(proposal)
+      vim.cmd("Stet undo")
+      assert.equal("saved\n", agent.read("a.txt"))
     end)
 
     it("keeps the last hundred", function()

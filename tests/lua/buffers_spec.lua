@@ -91,6 +91,60 @@ describe("an open buffer", function()
     assert.same({ { "typed", "three" }, {} }, { lines(), vim.api.nvim_get_autocmds({ event = "FileChangedShell" }) })
   end)
 
+  it("keeps a change from elsewhere that came after the typing and before the proposal", function()
+    open("1\n2\n3\n")
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })
+    accept(propose("1\nelsewhere\n3\n", "1\nelsewhere\nagent\n"))
+    assert.same({ "typed", "elsewhere", "agent" }, lines())
+  end)
+
+  it("keeps typing through two proposals, and through the undo of a move", function()
+    open("1\n2\n3\n")
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })
+    accept(propose("1\n2\n3\n", "1\nTWO\n3\n"))
+    accept(
+      agent.propose({ { path = "b.txt", from = "a [1] %.txt", before = "1\nTWO\n3\n", after = "1\nTWO\nTHREE\n" } })
+    )
+    assert.same({ "typed", "TWO", "THREE" }, lines())
+    vim.cmd("Stet undo")
+    assert.same({ path, { "typed", "TWO", "3" } }, { vim.api.nvim_buf_get_name(buffer), lines() })
+  end)
+
+  it("keeps typing where a patch writes one LF line into a CRLF file", function()
+    open("1\r\n2\r\n3\r\n")
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })
+    accept(propose("1\r\n2\r\n3\r\n", "1\r\n2\r\nagent\n"))
+    assert.same({ "typed", "2", "agent" }, lines())
+  end)
+
+  for name, case in pairs({
+    ["CRLF under fileformats=unix"] = { "1\r\n2\r\n", "1\r\nTWO\r\n", "unix" },
+    ["mixed endings"] = { "1\r\n2\r\n", "1\r\nTWO\n", "unix,dos" },
+    ["an emptied file"] = { "1\n", "", "unix,dos" },
+  }) do
+    it("writes back what the agent wrote: " .. name, function()
+      vim.o.fileformats = case[3]
+      finally(function()
+        vim.cmd("set fileformats&")
+      end)
+      open(case[1])
+      accept(propose(case[1], case[2]))
+      run("silent write")
+      assert.equal(case[2], agent.read("a [1] %.txt"))
+    end)
+  end
+
+  it("is not undone with a command during which it was saved", function()
+    local proposal = agent.propose({ { path = "a [1] %.txt", before = "1\n2\n", unknown = "?" } }, { editable = false })
+    stet.accept()
+    open("1\nagent\n")
+    vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "saved" })
+    run("silent write")
+    agent.finish(proposal)
+    vim.cmd("Stet undo")
+    assert.same({ "saved\nagent\n", { "saved", "agent" } }, { agent.read("a [1] %.txt"), lines() })
+  end)
+
   it("holds both sides where typing conflicts", function()
     open("1\n")
     vim.api.nvim_buf_set_lines(buffer, 0, 1, true, { "typed" })

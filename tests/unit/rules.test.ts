@@ -1,6 +1,6 @@
 import fc from "fast-check"
 import { expect, it } from "vitest"
-import { isRaised, raiseInConfig } from "../../backends/opencode/review/first/config.ts"
+import { raiseInConfig, withoutStet } from "../../backends/opencode/review/first/config.ts"
 import { decidingRule } from "../../src/rules.ts"
 
 const effect = fc.constantFrom("allow", "ask", "deny")
@@ -19,7 +19,7 @@ function rulesOf(config) {
   )
 }
 
-it("raising on 1.x changes nothing but the default for edits, and knows its own questions", () => {
+it("raising on 1.x only adds questions, and can tell what the user's rules would have done", () => {
   const path = fc.constantFrom("a.md", "src/a.md", "src/b", "404", "ab", "other")
   const property = fc.property(
     permission,
@@ -31,10 +31,12 @@ it("raising on 1.x changes nothing but the default for edits, and knows its own 
       const stock = rulesOf(config)
       raiseInConfig(config)
       const before = decidingRule(stock, action, path)
-      const after = decidingRule(rulesOf(config), action, path)
-      if (action === "edit" && before === stock[0]) expect(isRaised(rulesOf(config), [path])).toBe(true)
-      else expect(after.effect).toBe(before.effect)
-      if (action === "edit" && before.effect !== "allow") expect(isRaised(rulesOf(config), [path])).toBe(false)
+      const after = decidingRule(rulesOf(config), action, path).effect
+      if (action === "edit")
+        expect(withoutStet(rulesOf(config), [path])).toBe(before === stock[0] ? "default" : before.effect)
+      if (action === "edit" && before === stock[0]) expect(after).toBe("ask")
+      else expect(action === "edit" ? [before.effect, "ask"] : [before.effect]).toContain(after)
+      if (before.effect === "deny" && path !== "404") expect(after).toBe("deny")
     },
   )
   fc.assert(property, { seed: 1, numRuns: 3000 })

@@ -11,7 +11,7 @@ export class Raising {
   constructor(editor: Editor) {
     this.#editor = editor
     editor.on("unlink", () => {
-      this.always = false
+      this.always &&= editor.current !== undefined
     })
   }
 

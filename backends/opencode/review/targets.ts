@@ -1,6 +1,7 @@
 // Which of OpenCode's tools can change files, and which files a call names.
+import { existsSync, realpathSync } from "node:fs"
 import { homedir } from "node:os"
-import { resolve } from "node:path"
+import { dirname, isAbsolute, resolve } from "node:path"
 import type { Asking, Targets } from "../../../src/review/call.ts"
 import { analyse } from "../../../src/shell/index.ts"
 
@@ -12,13 +13,23 @@ export const kindOf = (action: string): Asking["kind"] =>
 
 const PATCH_HEADER = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)/gm
 
+/** 1.x leaves an absolute path to the system, which takes `..` from where a symlink leads. */
+function physical(path: string): string {
+  const up = (folder: string) => dirname(existsSync(folder) ? realpathSync(folder) : folder)
+  return path
+    .split(/(?<=[/\\])/)
+    .reduce((folder, part) => (/^\.\.[/\\]?$/.test(part) ? up(folder) : resolve(folder, part)))
+}
+
 export function targets(generation: 1 | 2, directory: string, tool: string, input: unknown): Targets {
   const text = (key: string) => {
     const value = (input as Record<string, unknown> | undefined)?.[key]
     return typeof value === "string" ? value : ""
   }
-  const absolute = (name: string) =>
-    resolve(directory, generation === 2 ? name.replace(/^~(?=$|[/\\])/, homedir) : name)
+  const absolute = (name: string) => {
+    if (generation === 2) return resolve(directory, name.replace(/^~(?=$|[/\\])/, homedir))
+    return isAbsolute(name) && !text("patchText") ? physical(name) : resolve(directory, name)
+  }
   if (SHELLS.includes(tool)) return { paths: {}, shell: analyse(text("command"), absolute(text("workdir"))) }
   if (!EDITING.includes(tool)) return { paths: {} }
   const inPatch = [...text("patchText").matchAll(PATCH_HEADER)].map(([, name = ""]) => name.trim())

@@ -206,6 +206,7 @@ end
 function M.drop(range)
   local scene = on_show()
   require("stet.view.drop").toggle(scene, range)
+  require("stet.proposal").keep_unmoved_sources(scene.review.proposal)
   queue.changed(scene.review.proposal)
   -- Diff mode has folded the dropped lines away.
   require("stet.view.folds").open(vim.fn.line("."))

@@ -1,8 +1,9 @@
-// 1.x can't raise a single call to a question, so stet adds an "ask" rule to each agent, beneath the user's own.
+// 1.x can't raise a single call to a question, so stet adds "ask" rules to each agent, and answers those that it
+// turns out not to want as the user's own rules would have.
 import { decidingRule, matches, type Rule } from "../../../../src/rules.ts"
 
-/** Matches every path, and tells stet's rule from any that a user would write. */
-const EVERY_PATH = "*?*"
+/** Matches the action "edit", and tells stet's rules from any that a user would write. */
+const OURS = "edi?"
 
 type Permission = Record<string, string | Record<string, string>>
 export interface FirstConfig {
@@ -13,30 +14,32 @@ export interface FirstConfig {
 /** Built in with rules of their own for edits, which any rule from the config would override. */
 const RESTRICTED = ["plan", "explore", "title", "summary", "compaction"]
 
-/** An agent's rules override the global ones, so those that bear on edits are repeated after stet's. */
+/** Stet's rules go beneath an agent's own, but they override the global ones, so those are repeated. */
 export function raiseInConfig(config: FirstConfig): void {
+  const global = Object.entries(config.permission ?? {})
+    .filter(([action]) => matches(action, "edit"))
+    .flatMap(([, rules]) => Object.entries(typeof rules === "string" ? { "*": rules } : rules))
+  // A catch-all leaves no default to raise.
+  if (global.some(([pattern]) => /^\*+$/.test(pattern))) return
+  const repeated = global
+    .filter(([pattern], i) => global.findLastIndex(([other]) => other === pattern) === i)
+    // Never "allow": a plugin that runs later may still add a global "deny".
+    .map(([pattern, effect]) => [pattern, effect === "deny" ? effect : "ask"])
+  const ours = { "*": "ask", ...Object.fromEntries(repeated) }
   config.agent ??= {}
   for (const name of new Set(["build", "general", ...Object.keys(config.agent)])) {
-    const agent = config.agent[name] ?? {}
-    const theirs = [config.permission, agent.permission]
-      .flatMap((permission) => Object.entries(permission ?? {}))
-      .filter(([action]) => matches(action, "edit"))
-      .flatMap(([, rules]) => Object.entries(typeof rules === "string" ? { "*": rules } : rules))
-    // A catch-all leaves no default to raise. An object would sort a numeric pattern first, and so loosen it.
-    if (RESTRICTED.includes(name) || theirs.some(([pattern]) => /^(\*+|\d+)$/.test(pattern))) continue
-    const lastOfEach = theirs.filter(([pattern], i) => theirs.findLastIndex(([other]) => other === pattern) === i)
-    const { edit: _, ...others } = agent.permission ?? {}
-    config.agent[name] = {
-      ...agent,
-      permission: { ...others, edit: { [EVERY_PATH]: "ask", ...Object.fromEntries(lastOfEach) } },
-    }
+    const agent = config.agent[name]
+    if (!RESTRICTED.includes(name))
+      config.agent[name] = { ...agent, permission: { [OURS]: ours, ...agent?.permission } }
   }
 }
 
-/** Whether only stet's rule made this request ask. */
-export function isRaised(rules: Rule[], resources: string[]): boolean {
-  return resources.every((resource) => {
-    const rule = decidingRule(rules, "edit", resource)
-    return rule?.effect === "allow" || (rule?.effect === "ask" && rule.resource === EVERY_PATH)
+/** What OpenCode would do with an edit if stet's rules were not there. "default" is its built-in "allow". */
+export function withoutStet(rules: Rule[], resources: string[]): Rule["effect"] | "default" {
+  const theirs = rules.filter(({ action }) => action !== OURS)
+  const effects = resources.map((resource) => {
+    const rule = decidingRule(theirs, "edit", resource)
+    return rule?.effect === "allow" && rule === theirs[0] ? "default" : (rule?.effect ?? "ask")
   })
+  return (["deny", "ask", "default"] as const).find((effect) => effects.includes(effect)) ?? "allow"
 }

@@ -21,7 +21,10 @@ interface Events {
 
 export const first: FirstFeature = ({ client, directory }, editor) => {
   const notices = new Notices()
-  const reviews = new Reviews(editor, notices.add)
+  const reviews = new Reviews(editor, {
+    tell: notices.add,
+    parentOf: async (id) => (await client.session.get({ path: { id } })).data?.parentID,
+  })
   const requests = new Requests(client, reviews, new Raising(editor))
 
   function end(call: Call | undefined, error?: string): void {
@@ -53,7 +56,8 @@ export const first: FirstFeature = ({ client, directory }, editor) => {
 
   return {
     async config(config) {
-      if (!process.argv.includes("run")) raiseInConfig(config as FirstConfig)
+      const isRun = process.argv.some((word, i) => word === "run" && process.argv[i - 1] !== "--prompt")
+      if (!isRun) raiseInConfig(config as FirstConfig)
     },
 
     async event({ event }) {

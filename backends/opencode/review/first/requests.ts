@@ -6,7 +6,7 @@ import type { Rule } from "../../../../src/rules.ts"
 import { firstRules } from "../../rules.ts"
 import type { Raising } from "../raising.ts"
 import { kindOf } from "../targets.ts"
-import { isRaised } from "./config.ts"
+import { withoutStet } from "./config.ts"
 import { AMENDED } from "./messages.ts"
 
 /** The host's own record of a request, not a copy. The SDK's types predate it. */
@@ -24,8 +24,7 @@ interface Waiting {
   request: Request
   question: Question
   /** Only stet's rule made it ask. */
-  raised?: boolean
-  refusedHere?: boolean
+  raised: boolean
 }
 
 export class Requests {
@@ -34,6 +33,7 @@ export class Requests {
   /** By session. */
   readonly #rules = new Map<string, { message: string; list: Promise<Rule[]> }>()
   readonly #waiting = new Map<string, Waiting>()
+  readonly #refusing = new Map<string, Request>()
   readonly #client: PluginInput["client"]
   readonly #reviews: Reviews
   readonly #raising: Raising
@@ -58,32 +58,32 @@ export class Requests {
 
   async asked(request: Request): Promise<void> {
     const { sessionID: session, permission: action, patterns: resources, metadata } = request
-    const unwanted = this.unattended.has(session) || !this.#raising.wanted
-    if (unwanted && (await this.#isRaised(request))) return this.#reply(request, "once")
+    const stock = action === "edit" ? await this.#withoutStet(request) : "ask"
+    const raised = stock === "default"
+    if (stock === "deny") return this.#refuse(request, "The user has a rule that denies this edit.")
+    if (stock === "allow" || (raised && (this.unattended.has(session) || !this.#raising.wanted))) {
+      return this.#reply(request, "once")
+    }
     const id = request.tool?.callID ?? request.id
     const call = this.#reviews.find(session, id) ?? this.#reviews.startBare(session, id, action)
     const question = this.#reviews.ask(call, {
       request: { generation: 1, action, resources, metadata },
       kind: kindOf(action),
       approve: (always) => this.#reply(request, always ? "always" : "once"),
-      refuse: (message) => {
-        entry.refusedHere = true
-        return this.#reply(request, "reject", call.report?.replaces === "success" ? AMENDED + message : message)
-      },
+      refuse: (message) => this.#refuse(request, call.report?.replaces === "success" ? AMENDED + message : message),
     })
-    const entry: Waiting = { request, question }
-    this.#waiting.set(request.id, entry)
-    entry.raised = await this.#isRaised(request)
+    this.#waiting.set(request.id, { request, question, raised })
   }
 
   /** Runs inside the host's reply: before the tool goes on, and before the host reads its record again. */
   async replied(id: string, answer: "once" | "always" | "reject"): Promise<void> {
+    const refused = this.#refusing.get(id)
+    // A rejection takes with it every request whose session is that of this record.
+    if (refused && answer === "reject") refused.sessionID += "/answered"
     const entry = this.#waiting.get(id)
     if (!entry) return
     this.#waiting.delete(id)
     const { request, question } = entry
-    // A rejection takes with it every request whose session is that of this record.
-    if (answer === "reject" && entry.refusedHere) request.sessionID += "/answered"
     this.#reviews.replied(question, answer !== "reject")
     if (answer !== "always" || !entry.raised) return
     // The host would allow every edit from now on, over the user's ask and deny rules too.
@@ -95,8 +95,14 @@ export class Requests {
     await Promise.all(siblings.map((other) => this.#reply(other.request, "once")))
   }
 
-  async #isRaised({ permission, sessionID, patterns }: Request): Promise<boolean> {
-    return permission === "edit" && isRaised((await this.#rules.get(sessionID)?.list) ?? [], patterns)
+  /** Where the rules can't be had, the question stands. */
+  async #withoutStet({ sessionID, patterns }: Request) {
+    return withoutStet((await this.#rules.get(sessionID)?.list.catch(() => [])) ?? [], patterns)
+  }
+
+  async #refuse(request: Request, message?: string): Promise<void> {
+    this.#refusing.set(request.id, request)
+    await this.#reply(request, "reject", message).finally(() => this.#refusing.delete(request.id))
   }
 
   async #reply({ id }: Request, reply: string, message?: string): Promise<void> {

@@ -31,7 +31,10 @@ export const second: SecondFeature = async (context, editor, signal) => {
   const tell = logged("notice", (sessionID: string, text: string) =>
     context.session.synthetic({ sessionID, text, resume: false }),
   )
-  const reviews = new Reviews(editor, tell)
+  const reviews = new Reviews(editor, {
+    tell,
+    parentOf: async (sessionID) => (await context.session.get({ sessionID })).parentID,
+  })
   const gate = new Gate(context, reviews, new Raising(editor))
   const requests = new Requests(context, reviews)
   const running = new AsyncLocalStorage<Call>()
@@ -84,7 +87,7 @@ export const second: SecondFeature = async (context, editor, signal) => {
   await context.permission.hook("evaluate", async (check) => {
     const call = callOf(check)
     if (check.action === "edit") await gate.evaluate(check, call)
-    else if (call) requests.expect(check, call)
+    else requests.evaluate(check, call)
   })
 
   await context.session.hook("prompt", ({ sessionID }) => void gate.unattended.delete(sessionID))

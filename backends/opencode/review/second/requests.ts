@@ -1,6 +1,6 @@
 // Requests other than edits on 2.x, which the host makes by itself and announces in events.
 import type { PermissionEvaluation } from "@opencode/plugin/promise/permission"
-import type { Call, Question } from "../../../../src/review/call.ts"
+import { type Call, isRefused, type Question } from "../../../../src/review/call.ts"
 import type { Reviews } from "../../../../src/review/reviews.ts"
 import type { SecondEvent } from "../../events.ts"
 import type { Context } from "../../host.ts"
@@ -19,7 +19,7 @@ const subject = ({
 export class Requests {
   readonly #expected = new WeakMap<Call, string>()
   /** By request id. */
-  readonly #waiting = new Map<string, { question: Question; hostCall: string }>()
+  readonly #waiting = new Map<string, { question: Question; hostCall: string; asks: string }>()
   readonly #context: Context
   readonly #reviews: Reviews
 
@@ -28,8 +28,13 @@ export class Requests {
     this.#reviews = reviews
   }
 
-  expect(check: PermissionEvaluation, call: Call): void {
-    this.#expected.set(call, subject(check))
+  evaluate(check: PermissionEvaluation, call?: Call): void {
+    // An "always" has the host weigh the waiting requests again, and would approve one whose refusal is held.
+    const isHeld = [...this.#waiting.values()].some(
+      ({ question, asks }) => asks === subject(check) && isRefused(question),
+    )
+    if (isHeld && check.effect === "allow") check.effect = "ask"
+    if (call) this.#expected.set(call, subject(check))
   }
 
   asked(request: Request): void {
@@ -46,7 +51,7 @@ export class Requests {
       approve: (always) => permission.reply({ sessionID, requestID, decision: always ? "always" : "once" }),
       refuse: (message) => permission.reply({ sessionID, requestID, decision: "reject", message }),
     })
-    this.#waiting.set(requestID, { question, hostCall })
+    this.#waiting.set(requestID, { question, hostCall, asks: subject(request) })
   }
 
   replied(requestID: string, answer: string): void {
