@@ -5,6 +5,13 @@ import { patch, tree, withOpenCode } from "../support/project.ts"
 
 const outcome = (project) => project.nvim.lua(`return require("stet.history").entries[1].outcome`)
 const isOver = (project) => until(() => project.nvim.lua(`return #require("stet.queue").open == 0`))
+/** The notice travels apart from the prompt, so a prompt sent in the same instant can overtake it. */
+const hearsOfUndo = (session) =>
+  until(async () => {
+    const next = session.prompt(["Understood."])
+    await next.done
+    return JSON.stringify(next.script.requests.at(-1).messages).includes("The user undid")
+  })
 const byFile = (proposals, name) => proposals.find(({ files }) => files[0]?.path.endsWith(name)).id
 
 withOpenCode("answering, with no rules for edits", { permissions: { external_directory: "ask" } }, (project) => {
@@ -123,11 +130,7 @@ withOpenCode("answering, with no rules for edits", { permissions: { external_dir
     expect(project.read("a.txt")).toBe("new\n")
     await isOver(project)
     await project.nvim.command("Stet undo")
-    await until(async () => {
-      const next = turn.session.prompt(["Understood."])
-      await next.done
-      return JSON.stringify(next.script.requests.at(-1).messages).includes("The user undid")
-    })
+    await hearsOfUndo(turn.session)
   })
 
   it("asks about a folder outside the project, and then about the edit", async () => {
@@ -190,9 +193,7 @@ withOpenCode("answering, with no rules for edits", { permissions: { external_dir
     await expect.poll(() => outcome(project)).toBe("applied without asking")
     await project.nvim.command("Stet undo")
     expect(project.read("b.txt")).toBe("old\n")
-    const next = turn.session.prompt(["Understood."])
-    await next.done
-    expect(JSON.stringify(next.script.requests.at(-1).messages)).toContain("The user undid")
+    await hearsOfUndo(turn.session)
   })
 
   it("closes the review when OpenCode dies", async () => {

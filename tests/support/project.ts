@@ -55,7 +55,8 @@ export function withOpenCode(title, options, tests) {
       await openProject(version, typeof options === "function" ? options(generation) : options, project)
     })
     afterEach(async ({ task }) => {
-      if (task.result?.state === "fail") console.error(project.read("../home/.local/state/nvim/stet.log"))
+      const log = project.read("../home/.local/state/nvim/stet.log")
+      if (log && task.result?.state === "fail") console.error(log)
       for (const request of await project.agent.requests()) await project.agent.reply(request, "reject").catch(() => {})
     })
     afterAll(() => project.close?.())

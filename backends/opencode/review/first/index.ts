@@ -15,16 +15,14 @@ interface Events {
   "file.edited": { file: string }
   "message.updated": { info: { id: string; sessionID: string; role: string; agent: string } }
   "message.part.updated": { part: { sessionID: string; callID?: string; state?: { status: string; error?: string } } }
-  "session.created": { info: { id: string; permission?: { permission: string }[] } }
+  "session.created": { info: { id: string; parentID?: string; permission?: { permission: string }[] } }
   "session.idle": { sessionID: string }
 }
 
 export const first: FirstFeature = ({ client, directory }, editor) => {
   const notices = new Notices()
-  const reviews = new Reviews(editor, {
-    tell: notices.add,
-    parentOf: async (id) => (await client.session.get({ path: { id } })).data?.parentID,
-  })
+  const parents = new Map<string, string>()
+  const reviews = new Reviews(editor, { tell: notices.add, parentOf: async (id) => parents.get(id) })
   const requests = new Requests(client, reviews, new Raising(editor))
 
   function end(call: Call | undefined, error?: string): void {
@@ -45,6 +43,7 @@ export const first: FirstFeature = ({ client, directory }, editor) => {
       if (state?.status === "error" || state?.status === "completed") end(reviews.find(sessionID, callID), state.error)
     },
     "session.created"({ info }) {
+      if (info.parentID) parents.set(info.id, info.parentID)
       // `opencode run` alone starts sessions with a rule on leaving plan mode.
       if (info.permission?.some(({ permission }) => permission === "plan_exit")) requests.unattended.add(info.id)
     },
