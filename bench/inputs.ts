@@ -20,11 +20,11 @@ export function python(lines, seed = Number(process.env.STET_SEED ?? 1)) {
 }
 
 /** A line in the middle that occurs once. */
-const target = (text) => /^ *def .*/m.exec(text.slice(text.indexOf("\n", text.length / 2)))[0]
+const target = (text) => /^.*limit=.*/m.exec(text.slice(text.indexOf("\n", text.length / 2)))[0]
 const changed = (line) => line.replace("limit=", "ceiling=")
 
-/** Without unindented definitions, Neovim's Python syntax searches back to the top of the file before it draws. */
-export const inOneClass = (text) => `class Shop:\n${text.replace(/^(?=.)/gm, "    ")}`
+/** Without definitions, Neovim's own Python syntax reads from the top of the file before it draws. */
+export const flat = (text) => text.replace(/^def (\w+)\((.*)\):/gm, "$1 = make($2)").replace(/^ +/gm, "")
 
 export const edit =
   (lines, shape = String) =>

@@ -1,12 +1,12 @@
 // From the start of the tool call until the review is drawn and answerable.
-import { edit, inOneClass, longLine, patchOf } from "./inputs.ts"
+import { edit, flat, longLine, patchOf } from "./inputs.ts"
 import { median, openStage } from "./stage.ts"
 
 export const USUAL = {
   "Edit, 200 lines": edit(200),
   "Patch, 1 file": patchOf(1),
   "Edit, 20,000 lines": edit(20_000),
-  "Edit, 20,000 lines in one class": edit(20_000, inOneClass),
+  "Edit, 20,000 lines, no functions": edit(20_000, flat),
   "Patch, 20 files": patchOf(20),
 }
 
@@ -16,7 +16,7 @@ export const HUGE = {
   "Patch, 500 files": patchOf(500),
 }
 
-const WARM_UP = 2
+const WARM_UP = 3
 
 /** Rows of medians, with a column for each subject. */
 export async function timeReviews(version, subjects, inputs, runs) {

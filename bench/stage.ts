@@ -41,7 +41,8 @@ export async function openStage(version, subject) {
     plugins: [join(ROOT, "bench/probe"), ...(subject.plugins ?? [])],
     permissions: { edit: "ask" },
     config: { snapshot: false },
-    env: { ...env, STET_BENCH_TIMES: times, NVIM_LISTEN_ADDRESS: socket },
+    // As a user runs it: without the drive API's own connections.
+    env: { ...env, STET_BENCH_TIMES: times, NVIM_LISTEN_ADDRESS: socket, STET_TOOLS: "", STET_DRIVE_TRACE: "" },
   })
   await subject.connect?.(nvim, agent)
 

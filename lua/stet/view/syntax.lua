@@ -9,7 +9,7 @@ local SYNC = "syntax sync minlines=20 maxlines=100"
 local PYTHON_SYNC = [[
   syntax sync clear
   syntax sync match pythonSync grouphere NONE "^ *\%(def\|class\|async def\) \h\w*[(:]"
-  syntax sync maxlines=200
+  syntax sync maxlines=100
 ]]
 
 ---@param filetype string
