@@ -3,6 +3,7 @@ local M = {}
 
 ---@class stet.Origin
 ---@field bytes? string
+---@field writes? integer How often the buffer had been written by then
 ---@field saved? { time: number, over?: string } The last write, and the origin before it
 
 ---@type table<integer, stet.Origin>
@@ -17,8 +18,11 @@ end
 ---@param buffer integer
 ---@return stet.Origin
 function M.of(buffer)
-  origins[buffer] = origins[buffer] or {}
-  return origins[buffer]
+  local origin, writes = origins[buffer] or {}, vim.fn.undotree(buffer).save_last
+  -- Auto-save plugins write with :noautocmd. The file as the agent found it is then the better guess.
+  origin.bytes = origin.writes == writes and origin.bytes or nil
+  origins[buffer], origin.writes = origin, writes
+  return origin
 end
 
 ---@param buffer integer
@@ -26,8 +30,8 @@ end
 local function record(buffer, written)
   -- Still modified after a write, it was written elsewhere.
   if vim.bo[buffer].buftype == "" and not vim.bo[buffer].modified then
-    local origin = M.of(buffer)
-    origin.saved = written and { time = M.now(), over = origin.bytes } or origin.saved
+    local over, origin = (origins[buffer] or {}).bytes, M.of(buffer)
+    origin.saved = written and { time = M.now(), over = over } or origin.saved
     origin.bytes = require("stet.disk").read(vim.api.nvim_buf_get_name(buffer)).bytes
   end
 end
@@ -40,7 +44,7 @@ function M.start()
       if event.event == "BufWipeout" then
         origins[event.buf] = nil
       elseif event.event == "BufUnload" then
-        M.of(event.buf).bytes = nil
+        origins[event.buf] = { saved = (origins[event.buf] or {}).saved }
       else
         record(event.buf, event.event == "BufWritePost")
       end

@@ -45,7 +45,7 @@ local M = {}
 ---@field tool string
 ---@field directory string
 ---@field time integer Seconds since the epoch
----@field since? number When the agent was let loose on it, in milliseconds since the epoch
+---@field since number When the call began or, once it is answered, when that was. Milliseconds since the epoch
 ---@field traits table<string, { mode?: integer, link?: string }> Of the files that it may remove, for an undo
 ---@field notes stet.Note[]
 ---@field state "pending"|"answered"|"ended" Once answered, the agent is carrying the answer out

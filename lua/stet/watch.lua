@@ -12,18 +12,20 @@ local INTERVAL_MS = 100
 local timer
 
 ---The last stamp of each proposal's files, and the stamp that it was last rebased at.
----@type table<stet.Proposal, { seen: string, rebased?: string }>
+---@type table<stet.Proposal, { seen?: string, rebased?: string }>
 local stamps = setmetatable({}, { __mode = "k" })
 
 ---@param proposal stet.Proposal
 ---@return string # Changes whenever one of the files does
+---@return number # When the last of them did, in milliseconds; unknown for one that has gone
 local function stamp(proposal)
-  local parts = {}
+  local parts, latest = {}, 0
   for i, file in ipairs(proposal.files) do
     local stat = vim.uv.fs_stat(file.from or file.path)
     parts[i] = stat and ("%d %d %d.%d"):format(stat.ino, stat.size, stat.ctime.sec, stat.ctime.nsec) or ""
+    latest = math.max(latest, stat and stat.ctime.sec * 1e3 + stat.ctime.nsec / 1e6 or file.before and math.huge or 0)
   end
-  return table.concat(parts, ",")
+  return table.concat(parts, ","), latest
 end
 
 ---Rebases a proposal onto the disk as it is now.
@@ -39,7 +41,9 @@ end
 ---@param proposal stet.Proposal
 ---@param unsaved table<string, integer>
 local function check(proposal, unsaved)
-  local now, last = stamp(proposal), stamps[proposal] or {}
+  local now, latest = stamp(proposal)
+  -- Files that are older than the call need not be read again.
+  local last = stamps[proposal] or { rebased = latest < proposal.since - INTERVAL_MS and now or nil }
   stamps[proposal] = { seen = now, rebased = last.rebased }
   -- A file must hold still for one tick, or half of a save would be merged.
   if now == last.seen and now ~= last.rebased then
