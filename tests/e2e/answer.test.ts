@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { startNeovim, until } from "../support/neovim.ts"
@@ -220,5 +221,28 @@ withOpenCode("answering, with no rules for edits", { permissions: { external_dir
     await project.propose({ "a.txt": "old\n" }, edit())
     expect((await project.nvim.proposals())[0].tool).toBe("edit")
     await project.nvim.reject()
+  })
+})
+
+const nested = (generation) => ({
+  config:
+    generation === 1
+      ? { subagent_depth: 2, agent: { general: { permission: { task: "allow" } } } }
+      : { experimental: { subagent_depth: 2 }, permissions: [{ action: "subagent", resource: "*", effect: "allow" }] },
+})
+
+withOpenCode("with nested subagents and Neovim in a subfolder", nested, (project) => {
+  it("reviews a subagent's subagent's new file in a new folder", async () => {
+    const { agent, sandbox } = project
+    sandbox.write({ "sub/keep": "" })
+    await project.nvim.command("cd sub")
+    const inner = agent.model.script([agent.calls.write("new/folder/a.txt", "new\n")])
+    const outer = agent.model.script([agent.calls.subagent(inner.cue)])
+    const turn = await agent.prompt([agent.calls.subagent(outer.cue)])
+    expect((await project.nvim.proposals())[0].files).toMatchObject([{ kind: "add", after: "new\n" }])
+    expect(existsSync(sandbox.path("new"))).toBe(false)
+    await project.nvim.accept()
+    await turn.done
+    expect(project.read("new/folder/a.txt")).toBe("new\n")
   })
 })

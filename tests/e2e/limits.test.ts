@@ -1,10 +1,15 @@
 import { symlinkSync, truncateSync } from "node:fs"
 import { execa } from "execa"
-import { expect, it } from "vitest"
+import { beforeAll, expect, it } from "vitest"
 import { excess, LIMITS } from "../../src/limits.ts"
 import { patch, withOpenCode } from "../support/project.ts"
 
-withOpenCode("awkward input", { permissions: { shell: "ask" } }, (project) => {
+withOpenCode("awkward input, with Neovim capped at 1 GiB", { permissions: { shell: "ask" } }, (project) => {
+  beforeAll(
+    () =>
+      process.platform === "linux" && execa("prlimit", [`--pid=${project.nvim.pid}`, `--as=${2 ** 30}`, "--cpu=120"]),
+  )
+
   it("can be answered for a binary file", async () => {
     const turn = await project.propose(
       { "a.png": Buffer.from([137, 0, 255, 10]) },
