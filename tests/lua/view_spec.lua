@@ -338,6 +338,13 @@ describe("the review", function()
     end
   end)
 
+  it("takes a tab page where a sidebar leaves no room for a split", function()
+    stet.setup({ layout = "vsplit", pause = 0 })
+    vim.cmd("topleft 30vnew | setlocal winfixwidth | wincmd p")
+    agent.propose({ { path = "a", before = "1\n", after = "2\n" } })
+    assert.equal(2, vim.fn.tabpagenr("$"))
+  end)
+
   it("warms up for any kind of file", function()
     for _, name in ipairs({ "a.h", "a.ts", "a.m", "a.conf", "a.txt", "a.html", "a.sql", "a.r", "a.tex", "a" }) do
       view.warm(agent.directory .. "/" .. name)

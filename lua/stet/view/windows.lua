@@ -58,9 +58,23 @@ local function reset(window)
   end)
 end
 
+---@return integer # The columns that are left beside sidebars, which take their width back from a split
+local function room()
+  local widths = {}
+  for _, info in ipairs(vim.fn.getwininfo()) do
+    local is_sidebar = vim.wo[info.winid].winfixwidth and info.width < vim.o.columns
+    if info.tabnr == vim.fn.tabpagenr() and is_sidebar and api.nvim_win_get_config(info.winid).relative == "" then
+      widths[info.wincol] = info.width + 1
+    end
+  end
+  return vim.iter(vim.tbl_values(widths)):fold(vim.o.columns, function(left, width)
+    return left - width
+  end)
+end
+
 ---@return boolean # Whether a split would be cramped, lie under a float, or join the user's own diff
 local function needs_tab()
-  return vim.o.columns < MIN_SPLIT_COLUMNS
+  return room() < MIN_SPLIT_COLUMNS
     or api.nvim_win_get_config(0).relative ~= ""
     or vim.iter(api.nvim_tabpage_list_wins(0)):any(function(window)
       return vim.wo[window].diff or vim.wo[window].scrollbind
@@ -83,7 +97,7 @@ function Windows.open(main, as_split)
       self.sizes = { frame = frame(), command = vim.fn.winrestcmd() }
       -- Forgets the hidden buffers of an earlier diff.
       vim.cmd("diffoff!")
-      local width = math.floor(vim.o.columns * 2 / 3)
+      local width = math.floor(room() * 2 / 3)
       self.ids.main = api.nvim_open_win(main, false, { split = "right", win = -1, width = width })
     else
       vim.cmd("keepalt keepjumps tab sbuffer " .. main)
