@@ -123,7 +123,11 @@ export class Reviews {
     if (!question?.rescue) return
     const due = question.rescue.filter((file) => (path ?? file.path) === file.path && !file.unreadable)
     question.rescue = question.rescue.filter((file) => !due.includes(file))
-    question.failure ??= write(due.filter((file) => !sameBytes(file.bytes, snapshot([file.path])[0]?.bytes)))
+    // Each on its own, so that one failure costs no other save.
+    for (const file of due.filter(({ path, bytes }) => !sameBytes(bytes, snapshot([path])[0]?.bytes))) {
+      const failure = write([file])
+      question.failure ??= failure
+    }
     // A call that waited for the file may have read what was just taken back.
     for (const other of this.calls) other.contended = false
   }
