@@ -3,7 +3,6 @@ import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import { fileURLToPath } from "node:url"
 import { neovim, ROOT } from "../scripts/programs.ts"
 import { Sandbox } from "../src/drive/sandbox.ts"
 import { EDITS } from "../tests/support/agents/payloads.ts"
@@ -75,5 +74,3 @@ export async function hooks() {
   const bare = median(times["node -e 0"])
   return Object.entries(times).map(([name, values]) => ({ name, ms: median(values), ratio: median(values) / bare }))
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await hooks())

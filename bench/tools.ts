@@ -1,7 +1,6 @@
 // A tool call's round trip: through stet alone, and on the real OpenCode next to a plugin tool that does nothing.
 import { once } from "node:events"
 import { join } from "node:path"
-import { fileURLToPath } from "node:url"
 import { opencode as binary, OPENCODE_VERSIONS, ROOT } from "../scripts/programs.ts"
 import { launch, Sandbox, type Tools } from "../src/drive/index.ts"
 import { Link } from "../src/link.ts"
@@ -10,10 +9,9 @@ import { acceptNeovim } from "../src/tools/neovim.ts"
 import { Producer } from "../src/tools/producer.ts"
 import { listenOnSocket } from "../src/tools/serve.ts"
 import { startNeovim, until } from "../tests/support/neovim.ts"
+import { median } from "./stage.ts"
 
 type Neovim = Awaited<ReturnType<typeof startNeovim>>
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
 /** Serves "script" from TypeScript and "lua" from Neovim, until the producer stops. */
 async function serve(tools: Tools, neovim: Neovim): Promise<void> {
@@ -97,5 +95,3 @@ export async function tools(): Promise<{ name: string; ms: number }[]> {
   for (const version of OPENCODE_VERSIONS) rows.push(...(await onOpenCode(version)))
   return rows
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await tools())

@@ -1,18 +1,16 @@
 // What tracing costs: a call on the real OpenCode with and without stet, the bookkeeping alone, and Neovim's side.
 import { join } from "node:path"
-import { fileURLToPath } from "node:url"
 import { opencode as binary, OPENCODE_VERSIONS, ROOT } from "../scripts/programs.ts"
 import { launch, Sandbox } from "../src/drive/index.ts"
 import { Backlog } from "../src/trace/backlog.ts"
 import { DRIVE_SOCKET } from "../src/trace/feed.ts"
 import { RECORDS_KEPT, Trace } from "../src/trace/trace.ts"
 import { startNeovim, until } from "../tests/support/neovim.ts"
+import { median } from "./stage.ts"
 
 const CALLS = 500
 const ROUNDS = 31
 const WARM_UP = 5
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
 function fill(trace: Trace, content: string): void {
   for (let number = 0; number < RECORDS_KEPT; number++) {
@@ -96,5 +94,3 @@ export async function trace(): Promise<{ name: string; ms: number }[]> {
   const recording = [bookkeeping("1 kB", "x".repeat(1000)), bookkeeping("50 MB", "x".repeat(50_000_000))]
   return [...recording, ...(await innerCalls()), ...(await inNeovim())]
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await trace())

@@ -5,6 +5,12 @@ local M = {}
 local MAX_BYTES = 32 * 1024 * 1024
 
 ---@param path string
+---@return string # With symlinks followed; as it is, where there is no such file
+function M.real(path)
+  return vim.uv.fs_realpath(path) or path
+end
+
+---@param path string
 ---@return stet.Snapshot
 function M.read(path)
   local stat, problem, code = vim.uv.fs_stat(path)
@@ -45,7 +51,7 @@ function M.write(path, bytes, was)
     assert(vim.uv.fs_unlink(path))
     return
   end
-  local target = vim.uv.fs_realpath(path) or path
+  local target = M.real(path)
   local stat = vim.uv.fs_stat(target)
   if stat and not vim.uv.fs_access(target, "W") then
     error("it is read-only", 0)

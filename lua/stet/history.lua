@@ -54,7 +54,7 @@ function M.label(proposal)
     more,
     (proposal.outcome or ""):sub(1, 80)
   )
-  return vim.fn.strtrans((label:gsub("%z", "\n")))
+  return require("stet.display").printable(label)
 end
 
 ---Lets the user pick an entry, and shows its diff.

@@ -87,9 +87,7 @@ end
 ---@param link stet.Link
 ---@return stet.HookOutcome
 local function gate(firing, link)
-  local function real(path)
-    return vim.uv.fs_realpath(path) or path
-  end
+  local real = require("stet.disk").real
   local wanted, batch, verdicts = real(firing.call.path), nil, {}
   for call in vim.iter(calls.within(link.agent, firing)):rev() do
     local touches = call.kind == "edit"

@@ -4,11 +4,7 @@ local files = require("stet.tools.files")
 local SEVERITIES = { "error", "warning", "info", "hint" }
 local PATH = { type = "string", description = "Absolute, or relative to the project" }
 
----@param path string
----@return string
-local function real(path)
-  return vim.uv.fs_realpath(path) or path
-end
+local real = require("stet.disk").real
 
 ---@param call stet.ToolCall
 ---@param only? string A real path

@@ -49,8 +49,7 @@ local current
 ---@param width integer
 ---@return stet.TraceLine[] lines, stet.TraceEntry[] owners, boolean live
 local function layout(view, width)
-  local seconds, microseconds = vim.uv.gettimeofday()
-  local now = seconds * 1000 + microseconds / 1000
+  local now = require("stet.origins").now()
   local lines, owners, cache, live = {}, {}, {}, false
   for _, row in ipairs(render.tree(store.entries())) do
     local entry, expanded = row.entry, view.expanded[row.entry.key]

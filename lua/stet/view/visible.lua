@@ -1,11 +1,7 @@
 -- Which proposals concern a file that the user has open.
 local M = {}
 
----@param path string
----@return string
-local function real(path)
-  return vim.uv.fs_realpath(path) or path
-end
+local real = require("stet.disk").real
 
 ---@return fun(proposal: stet.Proposal): boolean # True also for one with no files, which no mark would point to
 function M.test()
